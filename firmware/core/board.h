@@ -1,0 +1,46 @@
+/* Everything that passes between the portable core and a board.
+ *
+ * A board owns a Robot, calls robot_init once, robot_tick every TICK_US and robot_receive for each
+ * byte, and after either copies robot->motors to its pins. The core is not re-entrant: call it from
+ * one loop, never from an interrupt. Channel 0 is the profile's left pins and 1 its right pins.
+ */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Robot Robot; /* defined in robot.h */
+
+typedef struct {
+    uint32_t pin_hash;   /* of the pin map that was compiled in */
+    uint32_t image_id;   /* of the sources and the pin map, so that flashing can be confirmed */
+    bool watchdog_reset; /* the last reset was the watchdog's, where the board can tell */
+} BoardInfo;
+
+typedef struct {
+    int16_t accel[3];  /* the IMU's own axes, ACCEL_COUNTS_PER_G (+-4 g) */
+    int16_t gyro[3];   /* the IMU's own axes, 32.8 counts per degree/s (+-1000) */
+    uint16_t edges[2]; /* wrapping count: up when A leads B, always up with one channel */
+    uint16_t battery;  /* 10-bit ADC against 5 V; 0 with no battery pin */
+    bool imu_ok;       /* false if this tick has no reading */
+} Sample;
+
+typedef struct {
+    int16_t duty[2]; /* +-DUTY_MAX; positive is IN1 high */
+    bool on;         /* false: no pin may drive a motor */
+} Motors;
+
+void robot_init(Robot *robot, const BoardInfo *info);
+void robot_tick(Robot *robot, const Sample *sample);
+void robot_receive(Robot *robot, uint8_t byte, uint16_t since_tick_us);
+
+/* The board provides these. */
+
+/* Queue one byte without blocking, or drop it if there is no room. Room for 127 is enough. */
+void board_send(Robot *robot, uint8_t byte);
+
+/* The little-endian word at an even offset into the STORE_BYTES that `hil deploy` writes. */
+uint16_t board_stored(const Robot *robot, uint16_t offset);
+
+#endif
