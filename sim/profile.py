@@ -197,13 +197,22 @@ class Robot(_Profile):
         sections = ((name, fields) for name, fields in self if isinstance(fields, Section))
         return {f"{name}.{key}": value for name, fields in sections for key, value in fields}
 
-    def changed(self, values: Mapping[str, Any]) -> "Robot":
-        """A validated copy with other values, given by dotted name."""
+    def changed(self, values: Mapping[str, Any], clip: bool = False) -> "Robot":
+        """A validated copy with other values, given by dotted name. `clip` brings them into range."""
         data = self.model_dump()
         for name, value in values.items():
             section, key = name.split(".")
+            if clip:
+                low, high = self.bounds(name)
+                value = float(min(max(value, low), high))
             data[section][key] = value
         return Robot.model_validate(data)
+
+    def bounds(self, name: str) -> tuple[float, float]:
+        """The range of a number, given by dotted name."""
+        section, key = name.split(".")
+        low, high = type(getattr(self, section)).model_fields[key].metadata
+        return low.ge, high.le
 
 
 class Cart(Section):

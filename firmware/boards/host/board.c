@@ -1,0 +1,86 @@
+/* The core on the host, for the mock. hil/mock/host_board.py loads it with ctypes. */
+
+#include "../wires.h"
+#include "robot.h"
+
+#ifdef _WIN32
+#define EXPORT __declspec(dllexport)
+#else
+#define EXPORT
+#endif
+
+typedef struct {
+    Robot robot; /* first, so that a Robot is also its Board */
+    Wires *wires;
+    const uint8_t *store;
+    uint8_t *sent;
+    int sent_count, sent_capacity;
+} Board;
+
+void board_send(Robot *robot, uint8_t byte)
+{
+    Board *board = (Board *)robot;
+    if (board->sent_count < board->sent_capacity)
+        board->sent[board->sent_count++] = byte;
+}
+
+uint16_t board_stored(const Robot *robot, uint16_t offset)
+{
+    const uint8_t *at = ((const Board *)robot)->store + offset;
+    return (uint16_t)(at[0] | at[1] << 8);
+}
+
+/* Sets the motor wires, and returns how many bytes the call left in the `sent` buffer. */
+static int finish(Board *board)
+{
+    for (int i = 0; i < 2; i++) {
+        board->wires->duty[i] = (double)board->robot.motors.duty[i] / DUTY_MAX;
+        board->wires->driven[i] = board->robot.motors.on;
+    }
+    int count = board->sent_count;
+    board->sent_count = 0;
+    return count;
+}
+
+EXPORT int host_board_size(void)
+{
+    return sizeof(Board);
+}
+
+EXPORT void host_boot(Board *board, Wires *wires, const uint8_t *store, uint8_t *sent, int capacity,
+                      uint32_t pin_hash, int watchdog_reset)
+{
+    *board = (Board){.wires = wires, .store = store, .sent = sent, .sent_capacity = capacity};
+    robot_init(&board->robot, &(BoardInfo){.pin_hash = pin_hash, .watchdog_reset = watchdog_reset});
+    finish(board);
+}
+
+EXPORT int host_tick(Board *board)
+{
+    Wires *wires = board->wires;
+    Sample sample = {.imu_ok = wires->imu == IMU_WORKING};
+    if (wires->imu == IMU_BUS_STUCK)
+        wires->imu = IMU_WORKING; /* as a real board does, at the cost of one reading */
+    for (int i = 0; i < 3; i++) {
+        sample.accel[i] = rounded((float)wires->accel_g[i] * ACCEL_COUNTS_PER_G);
+        sample.gyro[i] = rounded((float)wires->gyro_dps[i] * 32.8f);
+    }
+    for (int i = 0; i < 2; i++)
+        sample.edges[i] = (uint16_t)wires->edges[i];
+    sample.battery = (uint16_t)clip_int(rounded((float)wires->battery_pin_v * (1024 / 5.0f)), 1023);
+    robot_tick(&board->robot, &sample);
+    return finish(board);
+}
+
+EXPORT int host_receive(Board *board, const uint8_t *bytes, int count, int since_tick_us)
+{
+    for (int i = 0; i < count; i++)
+        robot_receive(&board->robot, bytes[i], (uint16_t)since_tick_us);
+    return finish(board);
+}
+
+/* The mock sets the sequence number to test its wrap without waiting 22 minutes. */
+EXPORT void host_set_sequence(Board *board, int sequence)
+{
+    board->robot.sequence = (uint16_t)sequence;
+}

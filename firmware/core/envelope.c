@@ -1,0 +1,14 @@
+#include "envelope.h"
+
+uint8_t envelope_breach(const Config *c, const Pose *p)
+{
+    if (beyond(p->tilt, c->tilt_max))
+        return CAUSE_TILT;
+    if (beyond(p->speed, c->speed_max))
+        return CAUSE_SPEED;
+    if (beyond(p->x + STOPPING_S * p->speed, c->travel_max))
+        return CAUSE_TRAVEL;
+    if (beyond(p->tilt + c->rate_weight * p->tilt_rate + c->speed_weight * p->speed, c->lean_max))
+        return CAUSE_ENVELOPE;
+    return CAUSE_NONE;
+}

@@ -1,0 +1,17 @@
+/* The states in which the host may drive. Twin: sim/limits.py. */
+#ifndef ENVELOPE_H
+#define ENVELOPE_H
+
+#include "maths.h"
+
+typedef struct {
+    float x;         /* m from home */
+    float speed;     /* m/s */
+    float tilt;      /* rad from the balance point, positive leaning forward */
+    float tilt_rate; /* rad/s */
+} Pose;
+
+/* CAUSE_NONE, or the bound that the pose is beyond. */
+uint8_t envelope_breach(const Config *config, const Pose *pose);
+
+#endif

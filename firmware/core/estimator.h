@@ -1,0 +1,26 @@
+/* Tilt, position and heading from the IMU and the wheels. */
+#ifndef ESTIMATOR_H
+#define ESTIMATOR_H
+
+#include "envelope.h"
+#include "imu.h"
+#include "wheel.h"
+
+typedef struct {
+    Pose pose;
+    float balance_point; /* rad: the IMU's tilt at which the robot balances */
+    float imu_tilt;
+    float speed_change, rate_change; /* in the last tick */
+    float heading;                   /* rad to the left, by the wheels */
+    float wheel_turn, gyro_turn;     /* the last half second's change of heading, by either */
+    float slip;                      /* m/s that the wheels gained lately and the body did not */
+    float level, sideways;           /* smoothed specific force up and to the left, in g */
+    float pitch_bias, yaw_bias;
+    float slow_rate;
+    float age; /* s of evidence behind the tilt and the bias */
+    bool still;
+} Estimator;
+
+void estimator_update(Estimator *e, const Config *config, const Imu *imu, const Wheel wheels[2], bool rolling);
+
+#endif

@@ -1,0 +1,25 @@
+/* Frames on the wire: kind, payload and CRC-16, COBS-encoded between zero bytes. Twin: hil/link/frames.py. */
+#ifndef FRAME_H
+#define FRAME_H
+
+#include "board.h"
+#include "messages.h"
+
+#define FRAME_SEND_MAX sizeof(State) /* the longest payload that the device sends */
+
+typedef struct {
+    uint8_t length;
+    uint8_t run; /* bytes left before the next COBS length */
+    bool started;
+    bool overflowed;
+    uint8_t bad_frames;
+    uint16_t crc;
+    uint8_t bytes[FRAME_MAX];
+} Decoder;
+
+/* Returns the length of the body (kind and payload) in decoder->bytes once a sound frame ends, else 0. */
+uint8_t frame_receive(Decoder *decoder, uint8_t byte);
+
+void frame_send(Robot *robot, uint8_t kind, const void *payload, uint8_t size, uint8_t copies);
+
+#endif

@@ -1,0 +1,37 @@
+#include "imu.h"
+
+#define ACCEL_JUMP (ACCEL_COUNTS_PER_G)
+#define GYRO_JUMP (2 * GYRO_COUNTS_PER_RAD_S)
+
+/* An axis is 1, 2 or 3 for the IMU's x, y or z, and negative if it points the other way. */
+static float along(const int16_t *counts, int8_t axis, float scale)
+{
+    return axis > 0 ? counts[axis - 1] * scale : counts[-axis - 1] * -scale;
+}
+
+void imu_update(Imu *imu, const Config *c, const Sample *sample)
+{
+    bool changed = false;
+    for (uint8_t i = 0, bit = 1; sample->imu_ok && i < 6; i++, bit <<= 1) {
+        int16_t counts = i < 3 ? sample->accel[i] : sample->gyro[i - 3];
+        changed |= counts != imu->raw[i];
+        imu->raw[i] = counts;
+
+        /* A jump is believed only when the next sample has not come back from it. */
+        int32_t jump = (int32_t)counts - imu->trusted[i];
+        if ((jump < 0 ? -jump : jump) > (i < 3 ? ACCEL_JUMP : GYRO_JUMP) && !(imu->doubted & bit)) {
+            imu->doubted |= bit;
+        } else {
+            imu->doubted &= (uint8_t)~bit;
+            imu->trusted[i] = counts;
+        }
+    }
+    /* A live sensor is never free of noise. A brown-out leaves it asleep, but still answering. */
+    imu->dead = lasted(&imu->silent_ticks, !changed, TICKS(0.045f));
+
+    imu->forward = along(imu->trusted, c->forward_axis, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->left = along(imu->trusted, c->left_axis, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->up = along(imu->trusted, c->up_axis, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->pitch_rate = along(imu->trusted + 3, c->left_axis, 1.0f / GYRO_COUNTS_PER_RAD_S);
+    imu->yaw_rate = along(imu->trusted + 3, c->up_axis, 1.0f / GYRO_COUNTS_PER_RAD_S);
+}

@@ -1,0 +1,25 @@
+/* Small numeric helpers. Each maps NaN to a number, so that no input reaches a cast undefined. */
+#ifndef MATHS_H
+#define MATHS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "messages.h"
+
+#define GRAVITY 9.81f
+#define TICKS(seconds) ((uint16_t)((seconds) / TICK_S + 0.5f))
+
+float clip(float value, float bound);
+bool beyond(float value, float bound);
+int16_t rounded(float value); /* saturating */
+int16_t clip_int(int16_t value, int16_t bound);
+
+/* Moves a first-order filter a share of the way to its input. */
+void follow(float *filtered, float input, float share);
+
+/* Counts the ticks for which a condition has held, and tells when they reach `ticks`. */
+bool lasted(uint16_t *count, bool condition, uint16_t ticks);
+
+#endif

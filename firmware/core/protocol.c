@@ -1,0 +1,177 @@
+/* What the device does with each message, and the messages that it sends. */
+#include <string.h>
+
+#include "policy.h"
+#include "robot.h"
+
+/* The CRC of the frame just received, which names it in a reply. */
+static uint16_t received_crc(const Robot *r)
+{
+    const uint8_t *end = r->decoder.bytes + r->decoder.length;
+    return (uint16_t)((uint16_t)end[-2] << 8 | end[-1]);
+}
+
+static void acknowledge(Robot *r)
+{
+    Ack ack = {received_crc(r)};
+    r->configured = true;
+    frame_send(r, KIND_ACK, &ack, sizeof ack, 1);
+}
+
+static void on_hello(Robot *r, const Hello *hello)
+{
+    Identity identity = {
+        hello->nonce, PROTOCOL_VERSION, r->info.watchdog_reset, r->info.pin_hash, r->info.image_id, r->stored.crc,
+    };
+    frame_send(r, KIND_IDENTITY, &identity, sizeof identity, 1);
+}
+
+static void on_request(Robot *r, uint8_t want)
+{
+    if (want == WANT_STOP || (want == WANT_HOLD && !balancing(r) && r->mode != MODE_FAULT)) {
+        enter_off(r);
+    } else if (want == WANT_HOLD && r->mode == MODE_HOST) {
+        enter_hold(r, CAUSE_NONE);
+    } else if (want == WANT_STAND && r->configured && !r->motors.on && !r->waiting) {
+        enter_off(r);
+        r->waiting = true;
+    } else if (want == WANT_STORED_CONFIG && r->stored.crc) {
+        acknowledge(r);
+        robot_configure_from_store(r);
+    }
+}
+
+/* Only a new episode number takes control from hold, so a take-over outlasts commands still on their way. */
+static bool begin_episode(Robot *r, uint16_t episode, Driver driver)
+{
+    if (episode == r->episode || !r->configured || !enter_host(r, driver))
+        return false;
+    r->episode = episode;
+    return true;
+}
+
+static void on_command(Robot *r, const Command *command, uint16_t since_tick_us)
+{
+    uint16_t states_old = r->sequence - command->answers;
+    uint32_t age_us = ((uint32_t)states_old * r->config.period_ticks + r->phase) * TICK_US + since_tick_us;
+    bool driving = r->mode == MODE_HOST && r->driver == BY_HOST && command->episode == r->episode;
+    if (age_us > COMMAND_AGE_MAX_US) {
+        r->late_commands++;
+    } else if (driving ? states_old < (uint16_t)(r->sequence - r->answered)
+                       : begin_episode(r, command->episode, BY_HOST)) {
+        r->answered = command->answers;
+        r->duty = clip_int(command->duty, DUTY_MAX);
+        r->delay_us = (uint16_t)age_us;
+        r->command_ticks = 0;
+    }
+}
+
+static void on_test(Robot *r, const Test *test)
+{
+    if ((r->mode == MODE_HOST && r->driver == BY_TEST) || enter_host(r, BY_TEST)) {
+        r->test_duty[0] = clip_int(test->duty_0, TEST_DUTY_MAX);
+        r->test_duty[1] = clip_int(test->duty_1, TEST_DUTY_MAX);
+        r->command_ticks = 0;
+    }
+}
+
+static void on_launch(Robot *r, const Launch *launch)
+{
+    if (r->stored.crc && begin_episode(r, launch->episode, BY_POLICY))
+        r->goal = launch->goal * (1.0f / X_SCALE);
+}
+
+static void on_probe(Robot *r, const Probe *probe)
+{
+    if (r->stored.crc && !r->motors.on) {
+        Answer answer = {rounded(policy_force(r, probe) * 1000), received_crc(r)};
+        frame_send(r, KIND_ANSWER, &answer, sizeof answer, 1);
+    }
+}
+
+void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
+{
+    uint8_t length = frame_receive(&r->decoder, byte);
+    if (!length)
+        return;
+    uint8_t kind = r->decoder.bytes[0], size = length - 1;
+    const uint8_t *payload = r->decoder.bytes + 1;
+    union {
+        Hello hello;
+        Command command;
+        Test test;
+        Launch launch;
+        Probe probe;
+    } m;
+    memcpy(&m, payload, sizeof m);
+
+    r->host_ticks = 0;
+    if (r->alone) { /* from now on nothing moves unasked, but a robot that stands is not dropped */
+        r->alone = r->must_lie = false;
+        on_request(r, balancing(r) ? WANT_HOLD : WANT_STOP);
+    }
+    if (kind == KIND_COMMAND && size == sizeof(Command))
+        on_command(r, &m.command, since_tick_us);
+    else if (kind == KIND_REQUEST && size == sizeof(Request))
+        on_request(r, payload[0]);
+    else if (kind == KIND_HELLO && size == sizeof(Hello))
+        on_hello(r, &m.hello);
+    else if (kind == KIND_TEST && size == sizeof(Test))
+        on_test(r, &m.test);
+    else if (kind == KIND_LAUNCH && size == sizeof(Launch))
+        on_launch(r, &m.launch);
+    else if (kind == KIND_PROBE && size == sizeof(Probe))
+        on_probe(r, &m.probe);
+    else if (kind == KIND_CONFIG && size == sizeof(Config) && robot_configure(r, payload))
+        acknowledge(r);
+    robot_drive(r);
+}
+
+Probe observation(const Pose *p, float goal)
+{
+    return (Probe){
+        rounded((p->x - goal) * X_SCALE),
+        rounded(p->speed * SPEED_SCALE),
+        rounded(p->tilt * TILT_SCALE),
+        rounded(p->tilt_rate * RATE_SCALE),
+    };
+}
+
+static uint8_t flags(const Robot *r)
+{
+    bool host = r->mode == MODE_HOST;
+    return (r->configured ? FLAG_CONFIGURED : 0) | (r->waiting ? FLAG_WAITING : 0) |
+           (r->must_lie ? FLAG_MUST_LIE : 0) | (r->estimator.still ? FLAG_STILL : 0) |
+           (r->hold.ready ? FLAG_READY : 0) | (r->battery.level ? FLAG_BATTERY_LOW : 0) |
+           (host && r->driver == BY_POLICY ? FLAG_ON_BOARD : 0) | (host && r->driver == BY_TEST ? FLAG_TESTING : 0);
+}
+
+void send_state(Robot *r, const Sample *s)
+{
+    r->phase = 0;
+    Probe seen = observation(&r->estimator.pose, 0);
+    State state = {
+        .sequence = ++r->sequence,
+        .episode = r->episode,
+        .x = seen.x,
+        .speed = seen.speed,
+        .tilt = seen.tilt,
+        .tilt_rate = seen.tilt_rate,
+        .balance_point = rounded(r->estimator.balance_point * TILT_SCALE),
+        .duty = r->duty,
+        .delay_us = r->delay_us,
+        .battery_mv = (uint16_t)(2 * (uint16_t)rounded(r->battery.volts * 500)),
+        .mode = r->mode,
+        .cause = r->cause,
+        .flags = flags(r),
+        .bad_frames = r->decoder.bad_frames,
+        .late_commands = r->late_commands,
+        .force_dn = (int8_t)rounded(r->force * 10),
+    };
+    if (!balancing(r)) {
+        Raw raw = {s->accel[0], s->accel[1], s->accel[2], s->gyro[0], s->gyro[1], s->gyro[2],
+                   s->edges[0], s->edges[1], s->battery,  s->imu_ok && !r->imu.dead};
+        frame_send(r, KIND_RAW, &raw, sizeof raw, 1);
+    }
+    frame_send(r, KIND_STATE, &state, sizeof state, 2); /* twice, so that one damaged byte loses nothing */
+}

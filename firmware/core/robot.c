@@ -1,0 +1,133 @@
+/* The tick: sense, choose the mode, drive, report. */
+#include "robot.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "drive.h"
+#include "policy.h"
+
+#define FLOATS_END offsetof(Config, host_timeout_ticks)
+#define WIRING_AT offsetof(Config, forward_axis)
+
+void robot_init(Robot *r, const BoardInfo *info)
+{
+    memset(r, 0, sizeof *r);
+    r->info = *info;
+    r->delay_us = NO_DELAY;
+    r->config.period_ticks = 4;
+    policy_open(r, info->pin_hash, &r->stored);
+    robot_configure_from_store(r);
+    r->alone = r->waiting = r->must_lie = r->has_config;
+}
+
+/* Whether n signed numbers are 1 to n in some order. */
+static bool is_arrangement(const uint8_t *numbers, uint8_t n)
+{
+    uint8_t seen = 0;
+    for (uint8_t i = 0; i < n; i++) {
+        uint8_t size = numbers[i] & 0x80 ? (uint8_t)-numbers[i] : numbers[i];
+        seen |= size <= n ? 1 << size : 1;
+    }
+    return seen == (2 << n) - 2;
+}
+
+bool robot_configure(Robot *r, const uint8_t *config)
+{
+    for (uint8_t at = 3; at < FLOATS_END; at += 4)
+        if ((config[at] & 0x7F) > 0x46) /* the exponent of 32768 or more, infinity or NaN */
+            return false;
+    uint8_t period = config[offsetof(Config, period_ticks)];
+    if (period < 2 || period > 5 || !is_arrangement(config + WIRING_AT, 3) ||
+        !is_arrangement(config + offsetof(Config, left_motor), 2) ||
+        !is_arrangement(config + offsetof(Config, left_encoder), 2))
+        return false;
+
+    /* New gains may come while it stands. New wiring makes every estimate void. */
+    if (memcmp(config + WIRING_AT, (uint8_t *)&r->config + WIRING_AT, sizeof(Config) - WIRING_AT)) {
+        enter_off(r);
+        memset(&r->estimator, 0, sizeof r->estimator);
+        memset(r->wheels, 0, sizeof r->wheels);
+    }
+    memcpy(&r->config, config, sizeof(Config));
+    r->has_config = true;
+    return true;
+}
+
+void robot_configure_from_store(Robot *r)
+{
+    if (r->stored.crc) { /* the decoder is idle between frames, and its buffer spares the stack */
+        policy_read_config(r, r->decoder.bytes);
+        robot_configure(r, r->decoder.bytes);
+    }
+}
+
+static void set_motor(Robot *r, uint8_t channel, int16_t duty)
+{
+    r->motors.duty[channel] = r->motors.on ? slew(duty, r->duty_before[channel]) : 0;
+}
+
+/* A channel is 1 or 2 for the left or right pins, and negative if IN1 high drives backward. */
+static void drive_wheel(Robot *r, Wheel *wheel, int8_t channel, float share)
+{
+    wheel->share = clip(share, 1);
+    int16_t duty = share_to_duty(&r->config, share);
+    set_motor(r, (uint8_t)(channel < 0 ? -channel : channel) - 1, channel < 0 ? (int16_t)-duty : duty);
+}
+
+void robot_drive(Robot *r)
+{
+    r->motors.on = r->mode == MODE_HOLD || r->mode == MODE_HOST;
+    if (balancing(r)) {
+        float share = duty_to_share(&r->config, r->duty);
+        float steering = clip(r->steering, 1 - fabsf(share)); /* balance comes first */
+        drive_wheel(r, &r->wheels[0], r->config.left_motor, share - steering);
+        drive_wheel(r, &r->wheels[1], r->config.right_motor, share + steering);
+    } else {
+        for (uint8_t i = 0; i < 2; i++) {
+            r->wheels[i].share = 0;
+            set_motor(r, i, r->test_duty[i]);
+        }
+    }
+}
+
+static void sense(Robot *r, const Sample *sample)
+{
+    const Config *c = &r->config;
+    imu_update(&r->imu, c, sample);
+    wheel_update(&r->wheels[0], c, sample, c->left_encoder);
+    wheel_update(&r->wheels[1], c, sample, c->right_encoder);
+    battery_update(&r->battery, c, sample, r->motors.on);
+    if (r->imu.dead)
+        r->estimator.age = 0;
+    else
+        estimator_update(&r->estimator, c, &r->imu, r->wheels, balancing(r));
+}
+
+static void apply_force(Robot *r, float force)
+{
+    const Pose *p = &r->estimator.pose;
+    r->duty = force_to_duty(&r->config, force, p->speed, p->tilt_rate, r->battery.volts);
+}
+
+void robot_tick(Robot *r, const Sample *sample)
+{
+    memcpy(r->duty_before, r->motors.duty, sizeof r->duty_before);
+    if (r->has_config) {
+        sense(r, sample);
+        modes_tick(r);
+    }
+    bool step = ++r->phase >= r->config.period_ticks;
+    if (step)
+        send_state(r, sample);
+
+    if (r->mode == MODE_HOLD) {
+        apply_force(r, hold_force(&r->hold, &r->estimator, &r->config));
+    } else if (r->mode == MODE_HOST && r->driver == BY_POLICY && step) {
+        Probe seen = observation(&r->estimator.pose, r->goal);
+        r->force += clip(policy_force(r, &seen) - r->force, r->stored.force_step);
+        apply_force(r, r->force);
+    }
+    r->steering = hold_steering(&r->hold, &r->estimator);
+    robot_drive(r);
+}

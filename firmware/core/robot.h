@@ -1,0 +1,66 @@
+/* The whole state of the firmware. The caller owns it, so several can run side by side. */
+#ifndef ROBOT_H
+#define ROBOT_H
+
+#include "battery.h"
+#include "frame.h"
+#include "guards.h"
+#include "hold.h"
+
+typedef enum { BY_HOST, BY_POLICY, BY_TEST } Driver;
+
+/* The small fields come first, because an AVR reaches the first 64 bytes of a struct most cheaply. */
+struct Robot {
+    Motors motors;
+    int16_t duty_before[2]; /* at the last tick, for the slew limit */
+    int16_t test_duty[2];
+    int16_t duty; /* in force for both wheels, before steering */
+    float steering;
+
+    uint8_t mode;
+    uint8_t cause;
+    uint8_t driver;  /* who gives the commands in MODE_HOST */
+    bool waiting;    /* to be stood up */
+    bool must_lie;   /* down before that */
+    bool alone;      /* it has a stored policy and has heard no host */
+    bool configured; /* by the host */
+    bool has_config;
+    uint16_t boot_ticks, upright_ticks, calm_ticks, command_ticks, host_ticks;
+
+    uint16_t sequence; /* of the last state sent */
+    uint8_t phase;     /* ticks since then */
+    uint8_t late_commands;
+    uint16_t answered;
+    uint16_t delay_us;
+    uint16_t episode;
+    float goal, force; /* of the stored policy */
+
+    Hold hold;
+    Battery battery;
+    Wheel wheels[2];
+    Imu imu;
+    Estimator estimator;
+    Guards guards;
+    BoardInfo info;
+    Stored stored;
+    Config config;
+    Decoder decoder;
+};
+
+/* robot.c */
+bool robot_configure(Robot *robot, const uint8_t *config);
+void robot_configure_from_store(Robot *robot);
+void robot_drive(Robot *robot);
+
+/* modes.c */
+bool balancing(const Robot *robot);
+void enter_off(Robot *robot);
+void enter_hold(Robot *robot, uint8_t cause);
+bool enter_host(Robot *robot, Driver driver);
+void modes_tick(Robot *robot);
+
+/* protocol.c */
+Probe observation(const Pose *pose, float goal);
+void send_state(Robot *robot, const Sample *sample);
+
+#endif

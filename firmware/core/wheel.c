@@ -1,0 +1,27 @@
+#include "wheel.h"
+
+#define MODEL_CORRECTION 0.25f
+
+/* One channel tells how far the wheel turned but not which way, so a model of the motor decides. */
+static int16_t with_direction(Wheel *w, const Config *c, int16_t edges)
+{
+    float speed = w->model_speed;
+    follow(&speed, w->share * c->top_speed, c->motor_response);
+    speed -= clip(speed, c->friction / c->back_emf * c->motor_response);
+    if (speed < 0 || (speed == 0 && w->model_speed < 0))
+        edges = (int16_t)-edges;
+    follow(&speed, edges * c->metres_per_edge * (1 / TICK_S), MODEL_CORRECTION);
+    w->model_speed = clip(speed, 10);
+    return edges;
+}
+
+void wheel_update(Wheel *w, const Config *c, const Sample *sample, int8_t channel)
+{
+    uint16_t count = sample->edges[(channel < 0 ? -channel : channel) - 1];
+    int16_t edges = w->counting ? clip_int((int16_t)(uint16_t)(count - w->count), 1000) : 0;
+    w->count = count;
+    w->counting = true;
+    if (beyond(edges * c->metres_per_edge, c->top_speed * (2.5f * TICK_S)))
+        return; /* no wheel turns that fast, so the last tick's movement stands */
+    w->moved = c->single_channel ? with_direction(w, c, edges) : channel < 0 ? (int16_t)-edges : edges;
+}

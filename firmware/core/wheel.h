@@ -1,0 +1,19 @@
+/* One wheel's encoder, as signed edges for each tick. */
+#ifndef WHEEL_H
+#define WHEEL_H
+
+#include "board.h"
+#include "maths.h"
+
+typedef struct {
+    int16_t moved; /* edges forward in the last tick */
+    uint16_t count;
+    bool counting;
+    float share;       /* of the battery's voltage on its motor, forward positive */
+    float model_speed; /* m/s; with one channel, its sign is the direction */
+} Wheel;
+
+/* A channel is 1 or 2 for the left or right pins, and negative if it counts backward. */
+void wheel_update(Wheel *wheel, const Config *config, const Sample *sample, int8_t channel);
+
+#endif

@@ -1,0 +1,22 @@
+"""The robot as a Gymnasium environment. Importing this registers `BalanceRobot-v0` and `mock://`."""
+
+from typing import TYPE_CHECKING
+
+import gymnasium
+import serial
+
+from sim.errors import BalanceError as BalanceError
+from sim.errors import InputError as InputError
+from sim.errors import LinkError as LinkError
+from sim.errors import RobotError as RobotError
+from sim.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from hil.env import RobotEnv as RobotEnv
+    from hil.learn.policy import Policy as Policy
+    from hil.mock.device import Mock as Mock
+else:
+    __getattr__, __all__ = lazy_names(RobotEnv="hil.env", Policy="hil.learn.policy", Mock="hil.mock.device")
+
+serial.protocol_handler_packages.append("hil.mock")
+gymnasium.register("BalanceRobot-v0", entry_point="hil.env:RobotEnv", nondeterministic=True)

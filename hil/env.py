@@ -1,0 +1,207 @@
+"""The robot as a Gymnasium environment."""
+
+import sys
+import weakref
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from hil.link.connection import Connection
+from hil.link.discovery import only_port
+from hil.link.messages import X_SCALE, Command, Launch, Mode, Request, State, Want
+from hil.link.port import PortLike
+from hil.recording.writer import Recorder
+from hil.safety import Ending, Safety, pose_of
+from hil.stand import STAND_UP_S, Say, Stand
+from sim import task
+from sim.base_env import PendulumEnv
+from sim.errors import InputError, LinkError
+from sim.files import StrPath
+from sim.jit import kernel
+from sim.profile import Robot
+from sim.profile_file import ProfileLike, load_robot
+from sim.task import Array, Info, Step
+
+
+def say_aloud(words: str) -> None:
+    print(words, file=sys.stderr, flush=True)
+
+
+def is_mock(port: PortLike | None) -> bool:
+    return str(getattr(port, "port", port)).lower().startswith("mock://")
+
+
+class RobotEnv(PendulumEnv):
+    """A real or mock robot, with the spaces, reward, info and endings of `sim.BalanceEnv`.
+
+    Start: `reset` waits for a settled hold, and for the user if the robot is down. `options={"goal": m}`
+    places the goal; otherwise it is drawn from up to 0.3 m away.
+    Step: sends the force and returns on the device's next state. `info["ticks"]` says how many periods
+    that took, and `info["driver"]` whether "host" or "hold" drove.
+    End: terminated at a limit, a take-over or a fall; truncated by time, lateness or a fault.
+    `info["cause"]` says why. The robot then holds itself up.
+    """
+
+    robot: Robot
+
+    def __init__(
+        self,
+        port: PortLike | None = None,
+        robot: ProfileLike | None = None,
+        max_episode_steps: int = task.EPISODE_STEPS,
+        render_mode: str | None = None,
+        *,
+        record: StrPath | Recorder | None = None,
+        stand_up_s: float = STAND_UP_S,
+        on_board: bool = False,
+        say: Say = say_aloud,
+    ) -> None:
+        if robot is None and not is_mock(port):
+            raise InputError(
+                "Say which robot this is, as in RobotEnv(port, robot='robot.toml'): "
+                "another robot's wiring can run a motor flat out."
+            )
+        profile = load_robot("reference" if robot is None else robot)
+        super().__init__(profile, max_episode_steps, render_mode)
+        self.goal = 0.0  # m from home
+        self.host_seconds = 0.0  # spent in episodes
+        self.stand_up_s = stand_up_s
+        self._on_board = on_board
+        self._safety = Safety(profile)
+        self._episode = 0
+        _observe((0.0, 0.0, 0.0, 0.0), np.empty(4, np.float32))  # compile before any motor is live
+
+        self.link = link = Connection(only_port() if port is None else port, profile)
+        try:
+            link.start(on_board)
+            if on_board and not link.identity.policy_crc:
+                raise InputError("The robot holds no policy. Store one with `hil deploy`.")
+            self.recorder = record if isinstance(record, Recorder | None) else Recorder(record, profile)
+        except BaseException:
+            link.close()
+            raise
+        if self.recorder:
+            link.on_state = self.recorder.listener(link)
+        self.stand = Stand(link, say, lambda: link.configure(link.robot, on_board))
+        self._leave = weakref.finalize(self, _leave, link, self.recorder, say)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        super().reset(seed=seed)
+        offset = self.np_random.uniform(-task.GOAL_RANGE_M, task.GOAL_RANGE_M)
+        offset = float((options or {}).get("goal", offset))
+        if not abs(offset) <= task.GOAL_RANGE_M:
+            raise InputError(f"The goal is {offset} m away. Keep it within {task.GOAL_RANGE_M} m.")
+        self._end_episode()
+        if seed is not None and self.link.port.lock_step:
+            self.link.port.lock_step.restart(seed)
+            self.link.start(self._on_board)
+        self._answering = self.stand.settle(self.stand_up_s)
+        self._episode = (self._answering.episode + 1) & 0xFFFF
+        self.goal = pose_of(self._answering)[0] + offset
+        self.force, self.steps, self.running = 0.0, 0, True
+        observation, _, info = self._report(self._answering, 0, 0, "hold", "")
+        return observation, info
+
+    def step(self, action: Array) -> Step:
+        if not self.running:
+            raise task.no_episode()
+        duty = 0
+        try:
+            # The first command answers the newest state, however long ago `reset` was.
+            if self.link.catch_up() and not self.steps:
+                self._answering = self.link.next_state()
+            duty = self._command(action)
+            state = self.link.next_state()
+            ending = self._safety.ending(state, self._episode, self.steps + 1)
+        except LinkError as error:
+            state, ending = self.link.state, Ending(str(error), False)
+        except BaseException:
+            self._end_episode()
+            raise
+        ticks = (state.sequence - self._answering.sequence) & 0xFFFF
+        if not state.flags:  # a restarted device counts anew
+            ticks = 1
+        terminated = ending is not None and ending.terminated
+        obeyed = state.episode == self._episode and (state.mode == Mode.HOST or (terminated and ticks == 1))
+        self._answering = state
+        self.steps += 1
+        self.host_seconds += self.robot.dt * (ticks if obeyed else 1)
+        truncated = (ending is not None and not terminated) or self.steps >= self.max_episode_steps
+        if terminated or truncated:
+            self._end_episode()
+        observation, reward, info = self._report(
+            state, duty, ticks, "host" if obeyed else "hold", ending.cause if ending else ""
+        )
+        return observation, reward, terminated, truncated, info
+
+    def configure(self, robot: Robot) -> None:
+        """Use another profile of the same robot from now on, such as a fitted one. It keeps holding."""
+        self._end_episode()
+        self._safety = Safety(robot)
+        self.link.configure(robot)
+        self.robot = robot
+
+    def stop(self) -> None:
+        """Cut the motors at once. A standing robot drops."""
+        self.running = False
+        self.link.request(Want.STOP)
+
+    def close(self) -> None:
+        """Leave the robot holding, until it is picked up or the host's time-out passes."""
+        self.running = False
+        self._leave()
+        super().close()
+
+    def _command(self, action: Array) -> int:
+        state = self._answering
+        if self._on_board:
+            self.force = state.force_dn / 10
+            self.link.send(Launch(round(self.goal * X_SCALE), self._episode))
+            duty = state.duty
+        else:
+            self.force, duty = self._safety.command(action, self.force, state)
+            # Twice, so that one damaged byte loses nothing.
+            self.link.send(Command(state.sequence, duty, self._episode), copies=2)
+        if self.recorder:
+            self.recorder.task = self.goal, self.force
+        return duty
+
+    def _end_episode(self) -> None:
+        if self.running:
+            self.running = False
+            with suppress(LinkError):  # the device holds by itself when commands stop
+                self.link.send(Request(Want.HOLD), copies=2)
+
+    def _report(self, state: State, duty: int, ticks: int, driver: str, cause: str) -> tuple[Array, float, Info]:
+        x, speed, tilt, tilt_rate = pose_of(state)
+        self.state = x - self.goal, speed, tilt, tilt_rate
+        observation = np.empty(4, np.float32)
+        reward = _observe(self.state, observation)
+        info = task.step_info(self.state, self.force, self.steps)
+        info["duty"], info["cause"], info["ticks"], info["driver"] = duty, cause, ticks, driver
+        self._show()
+        return observation, reward, info
+
+
+@kernel
+def _observe(state: Any, observation: Array) -> float:
+    task.observe(state, observation)
+    return float(task.reward(*state))
+
+
+def _leave(link: Connection, recorder: Recorder | None, say: Say) -> None:
+    """Runs once: on `close`, or when the environment is dropped or the program ends without it."""
+    try:
+        link.request(Want.HOLD)
+        if link.state.mode == Mode.HOLD:
+            say(f"The robot holds for {link.robot.limits.host_timeout_s:g} s more. Pick it up.")
+    except LinkError:
+        pass  # the device holds, then stops, by itself
+    except KeyboardInterrupt:
+        link.request(Want.STOP)
+        raise
+    finally:
+        link.close()
+        if recorder:
+            recorder.close()

@@ -1,0 +1,73 @@
+"""What the device is told about its robot, derived from a profile."""
+
+import math
+import zlib
+
+from hil.link.messages import Config
+from sim.drive import TICK_S, Drive
+from sim.dynamics import GRAVITY
+from sim.limits import Envelope
+from sim.plant import plant_of, rim_mass
+from sim.profile import DIRECTIONS, Robot
+from sim.regulator import hold_gains
+
+ADC_VOLTS_PER_COUNT = 5 / 1024
+
+
+def pin_hash(robot: Robot) -> int:
+    """Of all that is compiled into the firmware."""
+    wiring = " ".join(f"{role}={pin}" for role, pin in robot.pins if pin)
+    return zlib.crc32(f"{wiring} baud={robot.link.baud}".encode())
+
+
+def config_of(robot: Robot) -> Config:
+    plant, drive, calibration, battery = plant_of(robot)[0], Drive.of(robot), robot.calibration, robot.battery
+    gain_x, gain_speed, gain_tilt, gain_rate = hold_gains(robot)
+    weight = plant["moment"] * GRAVITY
+    forward, left, up = (_imu_axis(calibration.imu_axes, towards) for towards in range(3))
+    left_motor, right_motor = _channels(calibration.motor_signs, calibration.motors_swapped)
+    left_encoder, right_encoder = _channels(calibration.encoder_signs, calibration.encoders_swapped)
+    return Config(
+        **drive._asdict(),
+        **Envelope.of(robot)._asdict(),
+        metres_per_edge=robot.metres_per_edge,
+        per_track=1 / robot.wheels.track_m,
+        balance_point=math.radians(calibration.balance_point_deg),
+        gain_x=gain_x,
+        gain_speed=gain_speed,
+        gain_tilt=gain_tilt,
+        gain_rate=gain_rate,
+        force_per_accel=plant["mass"] + plant["rotor"],
+        force_per_pitch_accel=plant["moment"] - plant["rotor"] * drive.radius,
+        tilt_per_accel=(plant["mass"] * drive.radius + plant["moment"]) / weight,
+        tilt_per_pitch_accel=(plant["moment"] * drive.radius + plant["inertia"]) / weight,
+        fall_tilt=min(0.7, 0.85 * math.radians(robot.body.floor_tilt_deg)),
+        top_speed=drive.force_per_volt * battery.nominal_v / drive.back_emf,
+        motor_response=1 - math.exp(-TICK_S * drive.back_emf / rim_mass(plant)),
+        volts_per_count=ADC_VOLTS_PER_COUNT * battery.divider if robot.pins.battery else 0.0,
+        nominal_v=battery.nominal_v,
+        low_v=battery.nominal_v * battery.low_share,
+        flat_v=battery.nominal_v * battery.flat_share,
+        host_timeout_ticks=round(robot.limits.host_timeout_s / TICK_S),
+        period_ticks=round(robot.dt / TICK_S),
+        slack_edges=math.ceil(calibration.edges_per_turn * (robot.motor.backlash_deg + 3) / 360),
+        forward_axis=forward,
+        left_axis=left,
+        up_axis=up,
+        left_motor=left_motor,
+        right_motor=right_motor,
+        left_encoder=left_encoder,
+        right_encoder=right_encoder,
+        single_channel=robot.pins.single_channel,
+    )
+
+
+def _imu_axis(axes: tuple[str, ...], towards: int) -> int:
+    """Which of the IMU's axes (1 to 3, signed) lies along the robot's forward, left or up (0 to 2)."""
+    return sum(number * DIRECTIONS[axis][towards] for number, axis in enumerate(axes, 1))
+
+
+def _channels(signs: tuple[int, int], swapped: bool) -> tuple[int, int]:
+    """The signed channel (1 or 2) of the left and of the right wheel."""
+    first, second = signs[0], 2 * signs[1]
+    return (second, first) if swapped else (first, second)

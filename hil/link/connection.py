@@ -1,0 +1,188 @@
+"""A conversation with one device. It has no threads, and its deadlines come from the port's clock."""
+
+import secrets
+from collections.abc import Callable
+from typing import TypeVar
+
+from hil.link import frames
+from hil.link.config import config_of, pin_hash
+from hil.link.messages import (
+    PROTOCOL_VERSION,
+    Ack,
+    Answer,
+    Flag,
+    Hello,
+    Identity,
+    Message,
+    Mode,
+    Probe,
+    Raw,
+    Request,
+    State,
+    ToDevice,
+    Want,
+    pack,
+    unpack,
+)
+from hil.link.port import Port, PortLike
+from sim.errors import LinkError
+from sim.profile import Robot
+
+BOOT_S = 5.0  # opening the port resets the board, and a bootloader is deaf for up to 2 s
+REPLY_S = 2.0
+RETRY_S = 0.1
+SILENCE_S = 0.5
+STALE_S = 0.25  # unread for longer than this, frames may be queued or dropped anywhere on the way
+
+M = TypeVar("M", bound=Message)
+
+
+class Connection:
+    def __init__(self, port: PortLike, robot: Robot) -> None:
+        self.robot = robot
+        self.port = Port(port, robot)
+        self.state = State._make([0] * len(State._fields))  # the newest
+        self.raw: Raw | None = None
+        self.states = 0  # received so far
+        self.lost_states = 0
+        self.arrived_at = self.port.now()
+        self.on_state: Callable[[State], None] | None = None
+        self._decoder = frames.Decoder()
+        self._bytes = 0
+        self._last_body = b""
+        self._reply: Message | None = None
+        self._in_step = False  # frames are not believed until a Hello of ours has been answered
+
+    @property
+    def bad_frames(self) -> int:
+        return self._decoder.bad_frames
+
+    def greet(self) -> Identity:
+        """Wait for the firmware, whichever robot it was built for."""
+        self._in_step = False
+        self.identity = self._synchronise(BOOT_S)
+        self._decoder.bad_frames = 0  # boot text is no damage
+        return self.identity
+
+    def start(self, stored_config: bool = False) -> None:
+        """Shake hands and configure. Nothing moves."""
+        identity = self.greet()
+        if identity.version != PROTOCOL_VERSION:
+            raise LinkError(
+                f"The firmware on {self.port.name} speaks protocol {identity.version}, and this program "
+                f"{PROTOCOL_VERSION}. Run `hil flash`."
+            )
+        if identity.pin_hash != pin_hash(self.robot):
+            raise LinkError(
+                f"The firmware on {self.port.name} was built for other pins than those of {self.robot.name!r}. "
+                "Give the right --robot, or run `hil flash`."
+            )
+        self.configure(self.robot, stored_config)
+        if self.state.mode == Mode.FAULT:  # from before our time
+            self.request(Want.STOP)
+
+    def configure(self, robot: Robot, stored: bool = False) -> None:
+        """Send gains, limits and wiring, or have the device use those stored with its policy."""
+        message = Request(Want.STORED_CONFIG) if stored else config_of(robot)
+        crc = frames.crc16(pack(message))
+        self.catch_up()
+        self._ask(message, Ack, lambda ack: ack.crc == crc, REPLY_S)
+        self.robot = robot
+        self.next_state()
+
+    def request(self, want: Want) -> None:
+        """Ask for a mode until a state shows it."""
+        done: Callable[[State], bool] = {
+            Want.STOP: lambda state: state.mode == Mode.OFF and not state.flags & Flag.WAITING,
+            Want.HOLD: lambda state: state.mode != Mode.HOST and not state.flags & Flag.WAITING,
+        }[want]
+        self.send(Request(want))
+        self.catch_up()
+        self._ask(Request(want), State, done, REPLY_S)
+
+    def probe(self, observation: Probe) -> float:
+        """The stored policy's force, in newtons. The motors must be off."""
+        crc = frames.crc16(pack(observation))
+        return self._ask(observation, Answer, lambda answer: answer.crc == crc, REPLY_S).force_mn / 1000
+
+    def send(self, message: ToDevice, copies: int = 1) -> None:
+        self.port.write(frames.encode(pack(message)) * copies)
+
+    def catch_up(self) -> bool:
+        """Read what is queued, so that the next state is a fresh one. Tells whether there was any."""
+        before = self.states
+        stale = self.port.now() - self.arrived_at > STALE_S
+        self._take(self.port.read(wait=False))
+        if stale:
+            self._synchronise(REPLY_S)
+        return stale or self.states != before
+
+    def next_state(self) -> State:
+        """Wait for a new state, and return the newest."""
+        before, deadline = self.states, self.port.now() + SILENCE_S
+        while self.states == before:
+            if self.port.now() > deadline:
+                raise self._no_answer()
+            self._take(self.port.read(wait=True))
+        return self.state
+
+    def close(self) -> None:
+        self.port.close()
+
+    def _synchronise(self, seconds: float) -> Identity:
+        """Whatever follows the echo of a fresh nonce was sent after this call began."""
+        nonce = secrets.randbits(32)
+        identity = self._ask(Hello(nonce), Identity, lambda reply: reply.nonce == nonce, seconds)
+        self.arrived_at = self.port.now()
+        if not self._in_step:
+            self._in_step, self.states = True, 0
+        return identity
+
+    def _ask(self, message: ToDevice, kind: type[M], fits: Callable[[M], bool], seconds: float) -> M:
+        deadline = self.port.now() + seconds
+        while self.port.now() < deadline:
+            self.send(message)
+            retry_at = self.port.now() + RETRY_S
+            while self.port.now() < retry_at:
+                for reply in self._take(self.port.read(wait=True)):
+                    if isinstance(reply, kind) and fits(reply):
+                        return reply
+        raise self._no_answer()
+
+    def _take(self, data: bytes) -> list[Message]:
+        self._bytes += len(data)
+        received = []
+        for body in self._decoder.feed(data):
+            if body == self._last_body and isinstance(self._reply, State):
+                continue  # each state is sent twice
+            self._last_body, self._reply = body, unpack(body)
+            if self._reply is not None:
+                received.append(self._reply)
+            if self._in_step and isinstance(self._reply, State):
+                self._note(self._reply)
+            elif self._in_step and isinstance(self._reply, Raw):
+                self.raw = self._reply
+        return received
+
+    def _note(self, state: State) -> None:
+        if self.states and state.flags & Flag.CONFIGURED:
+            self.lost_states += (state.sequence - self.state.sequence - 1) & 0xFFFF
+        self.state = state
+        self.states += 1
+        self.arrived_at = self.port.now()
+        if self.on_state:
+            self.on_state(state)
+
+    def _no_answer(self) -> LinkError:
+        name = self.port.name
+        if self._last_body:
+            return LinkError(
+                f"link: The robot on {name} stopped answering ({self.bad_frames} damaged frames). "
+                "Check the cable, keep it away from the motor wires, and run `hil doctor`."
+            )
+        if self._bytes:
+            return LinkError(
+                f"link: Something answers on {name}, but it is not this firmware at {self.robot.link.baud} baud. "
+                "Run `hil flash`, or check --port and the cable."
+            )
+        return LinkError(f"link: Nothing answers on {name}. Run `hil flash`, or check --port with `hil ports`.")

@@ -1,0 +1,37 @@
+"""Prints firmware/core/messages.h, so that C and Python share one source of layouts and constants."""
+
+from typing import get_args
+
+from hil.link import messages
+from sim import drive, limits, sensors, task
+
+
+def header() -> str:
+    constants = {name: value for name, value in vars(messages).items() if type(value) is int} | {
+        "TICK_US": round(drive.TICK_S * 1e6),
+        "TICK_S": drive.TICK_S,
+        "DUTY_MAX": drive.DUTY_MAX,
+        "DUTY_SLEW": drive.DUTY_SLEW,
+        "FRICTION_RAMP_M_S": drive.FRICTION_RAMP_M_S,
+        "FORCE_MAX": task.FORCE_MAX,
+        "SPEED_SMOOTHING": sensors.SPEED_SMOOTHING,
+        "STOPPING_S": limits.STOPPING_S,
+    }
+    lines = ["/* Generated from hil/link/messages.py by `make header`. Do not edit. */"]
+    lines += ["#ifndef MESSAGES_H", "#define MESSAGES_H", "", "#include <stdint.h>", ""]
+    lines += [f"#define {name} {value}{'f' * isinstance(value, float)}" for name, value in constants.items()]
+    enums = {"KIND": {message.__name__.upper(): kind for message, kind in messages.KINDS.items()}}
+    for enum in (messages.Mode, messages.Cause, messages.Flag, messages.Want, messages.Activation):
+        enums[enum.__name__.upper()] = {name: int(value) for name, value in enum.__members__.items()}
+    for prefix, members in enums.items():
+        lines += ["", "enum {", *(f"    {prefix}_{name} = {value}," for name, value in members.items()), "};"]
+    for message in (*messages.KINDS, messages.Stored, messages.Layer):
+        name, size = message.__name__, messages.layout(message).size
+        lines += ["", "typedef struct {"]
+        lines += [f"    {get_args(kind)[2]} {field};" for field, kind in message.__annotations__.items()]
+        lines += [f"}} {name};", f'_Static_assert(sizeof({name}) == {size}, "padding in {name}");']
+    return "\n".join([*lines, "", "#endif"])
+
+
+if __name__ == "__main__":
+    print(header())

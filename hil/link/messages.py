@@ -1,0 +1,280 @@
+"""Every message's layout. `make header` turns this file into firmware/core/messages.h.
+
+Fields are little-endian and naturally aligned. docs/protocol.md says when each message is sent.
+"""
+
+import struct
+from enum import IntEnum, IntFlag
+from functools import cache
+from typing import Annotated, Any, NamedTuple, get_args
+
+PROTOCOL_VERSION = 1
+FRAME_MAX = 144  # bytes of kind, payload and CRC
+COMMAND_AGE_MAX_US = 45_000
+COMMAND_TIMEOUT_US = 60_000
+NO_DELAY = 0xFFFF  # State.delay_us when no command is in force
+TEST_DUTY_MAX = 220
+STORE_BYTES = 4096  # of flash for the stored policy
+POLICY_WIDTH = 32  # the widest layer
+POLICY_ONE = 4096  # 1.0 in its fixed point
+TANH_STEPS = 128
+
+# Counts for each SI unit, in State and Probe.
+X_SCALE, SPEED_SCALE, TILT_SCALE, RATE_SCALE = 5000, 5000, 10_000, 1500
+ACCEL_COUNTS_PER_G = 8192
+GYRO_COUNTS_PER_RAD_S = 1879
+
+u8 = Annotated[int, "B", "uint8_t"]
+i8 = Annotated[int, "b", "int8_t"]
+u16 = Annotated[int, "H", "uint16_t"]
+i16 = Annotated[int, "h", "int16_t"]
+u32 = Annotated[int, "I", "uint32_t"]
+f32 = Annotated[float, "f", "float"]
+
+
+class Mode(IntEnum):
+    OFF = 0
+    HOLD = 1
+    HOST = 2
+    FAULT = 3
+
+
+class Cause(IntEnum):
+    """Why the device last left host mode or cut the motors. The first five are sim.limits.Breach."""
+
+    NONE = 0
+    TILT = 1
+    SPEED = 2
+    TRAVEL = 3
+    ENVELOPE = 4
+    LATE = 5
+    BATTERY_LOW = 6
+    FALL = 7
+    LIFT = 8
+    STALL_LEFT = 9
+    STALL_RIGHT = 10
+    WIRING = 11
+    IMU = 12
+    BATTERY_FLAT = 13
+    BATTERY_OFF = 14
+    HOST_LOST = 15
+
+
+class Flag(IntFlag):
+    CONFIGURED = 1  # by the host, since the last boot
+    WAITING = 2  # it will hold once it has been upright and still for a second
+    MUST_LIE = 4  # but first it has to be laid down
+    STILL = 8
+    READY = 16  # hold has learned the balance point, and commands are accepted
+    BATTERY_LOW = 32
+    ON_BOARD = 64  # in host mode, the stored policy gives the commands
+    TESTING = 128  # in host mode, the wheels turn for a Test
+
+
+class Want(IntEnum):
+    NOTHING = 0  # a heartbeat
+    STOP = 1
+    STAND = 2
+    HOLD = 3
+    STORED_CONFIG = 4
+
+
+class Pose(IntEnum):
+    """What the user has just been asked to do with the robot."""
+
+    STAND = 0
+    LIE = 1
+    LIFT = 2
+    UPRIGHT = 3
+    FORWARD = 4
+    ROLL = 5
+    TURN_LEFT = 6
+
+
+class Activation(IntEnum):
+    LINEAR = 0
+    RELU = 1
+    TANH = 2
+
+
+class Hello(NamedTuple):
+    nonce: u32
+
+
+class Config(NamedTuple):
+    """SI units. The floats come first, and the wiring last."""
+
+    metres_per_edge: f32
+    per_track: f32
+    balance_point: f32
+    force_per_volt: f32
+    back_emf: f32
+    friction: f32
+    dead_band: f32
+    radius: f32
+    rate_weight: f32
+    speed_weight: f32
+    lean_max: f32
+    tilt_max: f32
+    speed_max: f32
+    travel_max: f32
+    gain_x: f32
+    gain_speed: f32
+    gain_tilt: f32
+    gain_rate: f32
+    force_per_accel: f32
+    force_per_pitch_accel: f32
+    tilt_per_accel: f32
+    tilt_per_pitch_accel: f32
+    fall_tilt: f32
+    top_speed: f32
+    motor_response: f32
+    volts_per_count: f32
+    nominal_v: f32
+    low_v: f32
+    flat_v: f32
+    host_timeout_ticks: u16
+    period_ticks: u8
+    slack_edges: u8
+    forward_axis: i8
+    left_axis: i8
+    up_axis: i8
+    left_motor: i8
+    right_motor: i8
+    left_encoder: i8
+    right_encoder: i8
+    single_channel: u8
+
+
+class Request(NamedTuple):
+    want: u8
+
+
+class Command(NamedTuple):
+    answers: u16
+    duty: i16
+    episode: u16
+
+
+class Test(NamedTuple):
+    duty_0: i16
+    duty_1: i16
+
+
+class Launch(NamedTuple):
+    goal: i16
+    episode: u16
+
+
+class Probe(NamedTuple):
+    x: i16
+    speed: i16
+    tilt: i16
+    tilt_rate: i16
+
+
+class Cue(NamedTuple):
+    """Firmware ignores it. The mock's virtual hand listens for it."""
+
+    pose: u16
+    distance_mm: u16
+
+
+class Identity(NamedTuple):
+    nonce: u32
+    version: u16
+    watchdog_reset: u16
+    pin_hash: u32
+    image_id: u32
+    policy_crc: u32
+
+
+class Ack(NamedTuple):
+    crc: u16
+
+
+class State(NamedTuple):
+    sequence: u16
+    episode: u16
+    x: i16
+    speed: i16
+    tilt: i16
+    tilt_rate: i16
+    balance_point: i16
+    duty: i16
+    delay_us: u16
+    battery_mv: u16
+    mode: u8
+    cause: u8
+    flags: u8
+    bad_frames: u8
+    late_commands: u8
+    force_dn: i8
+
+
+class Raw(NamedTuple):
+    accel_x: i16
+    accel_y: i16
+    accel_z: i16
+    gyro_x: i16
+    gyro_y: i16
+    gyro_z: i16
+    edges_0: u16
+    edges_1: u16
+    battery: u16
+    imu_ok: u16
+
+
+class Answer(NamedTuple):
+    force_mn: i16
+    crc: u16
+
+
+class Stored(NamedTuple):
+    """The head of the block that `hil deploy` writes. A Config, the tanh table and the layers follow."""
+
+    crc: u32
+    length: u16
+    version: u16
+    pin_hash: u32
+    force_step: f32
+
+
+class Layer(NamedTuple):
+    """Followed, for each output, by a 32-bit bias and a 16-bit weight for each input."""
+
+    inputs: u8
+    outputs: u8
+    shift: u8
+    activation: u8
+
+
+ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue
+ToHost = Identity | Ack | State | Raw | Answer
+Message = ToDevice | ToHost
+
+KINDS = {message: kind for kind, message in (*enumerate(get_args(ToDevice), 1), *enumerate(get_args(ToHost), 129))}
+_TYPES = {kind: message for message, kind in KINDS.items()}
+
+
+@cache
+def layout(message_type: Any) -> struct.Struct:
+    return struct.Struct("<" + "".join(get_args(f)[1] for f in message_type.__annotations__.values()))
+
+
+def fields(message: Any) -> bytes:
+    return layout(type(message)).pack(*message)
+
+
+def pack(message: Message) -> bytes:
+    """The body of a frame: the kind, then the fields."""
+    return bytes([KINDS[type(message)]]) + fields(message)
+
+
+def unpack(body: bytes) -> Message | None:
+    """None for an unknown kind or a wrong length."""
+    message_type = _TYPES.get(body[0])
+    if message_type is None or layout(message_type).size != len(body) - 1:
+        return None
+    message: Message = message_type._make(layout(message_type).unpack_from(body, 1))
+    return message

@@ -1,0 +1,117 @@
+"""A serial port with a clock, and with errors that name the remedy."""
+
+import errno
+import threading
+import time
+from contextlib import suppress
+from typing import Any, Protocol, runtime_checkable
+
+import serial
+from serial.urlhandler import protocol_socket
+
+from hil.link import frames, messages
+from sim.errors import InputError, LinkError
+from sim.profile import Robot
+
+READ_TIMEOUT_S = 0.02
+READ_MAX = 1 << 16  # bytes at a time, so that a flood cannot hold the reader
+HEARTBEAT_S = 0.25
+HEARTBEAT = frames.encode(messages.pack(messages.Request(messages.Want.NOTHING)))
+
+PortLike = str | serial.SerialBase
+
+
+@runtime_checkable
+class LockStep(Protocol):
+    """A port whose device has its own time, which passes only while the host waits for it."""
+
+    def now(self) -> float: ...
+    def adopt(self, robot: Robot) -> None: ...
+    def restart(self, seed: int) -> None: ...
+
+
+class Port:
+    def __init__(self, port: PortLike, robot: Robot) -> None:
+        self.name = port if isinstance(port, str) else str(port.port)
+        try:
+            self.serial: Any = serial.serial_for_url(port, do_not_open=True) if isinstance(port, str) else port
+            self.lock_step = self.serial if isinstance(self.serial, LockStep) else None
+            if self.lock_step:
+                self.lock_step.adopt(robot)
+            self.serial.baudrate, self.serial.timeout, self.serial.write_timeout = robot.link.baud, READ_TIMEOUT_S, 1
+            self.serial.exclusive = True
+            if not self.serial.is_open:
+                self.serial.open()
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"Cannot use the port {self.name!r}: {error}. See `hil ports`.") from None
+        except OSError as error:
+            raise LinkError(f"Cannot open {self.name}: {_why_not(error)}") from None
+        with suppress(AttributeError, NotImplementedError, ValueError):  # few drivers have it
+            self.serial.set_low_latency_mode(True)
+
+        self.now = self.lock_step.now if self.lock_step else time.monotonic
+        self._written_at = self.now()
+        self._writing = threading.Lock()
+        self._closed = threading.Event()
+        if not self.lock_step:
+            threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
+
+    def read(self, wait: bool) -> bytes:
+        """What has arrived. With `wait`, block briefly if that is nothing."""
+        try:
+            if wait and self.lock_step:
+                self._beat_if_due()
+            first: bytes = self.serial.read(1) if wait else b""
+            return first + self._read_waiting()
+        except OSError:
+            raise self._lost() from None
+
+    def write(self, data: bytes) -> None:
+        try:
+            with self._writing:
+                self.serial.write(data)
+        except OSError:
+            raise self._lost() from None
+        self._written_at = self.now()
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._writing, suppress(OSError):
+            self.serial.close()
+
+    def _read_waiting(self) -> bytes:
+        waiting = self.serial.in_waiting
+        if waiting and isinstance(self.serial, protocol_socket.Serial):  # which never reports more than 1
+            self.serial.timeout = 0
+            try:
+                return bytes(self.serial.read(READ_MAX))
+            finally:
+                self.serial.timeout = READ_TIMEOUT_S
+        return bytes(self.serial.read(min(waiting, READ_MAX))) if waiting else b""
+
+    def _beat(self) -> None:
+        with suppress(LinkError):
+            while not self._closed.wait(HEARTBEAT_S):
+                self._beat_if_due()
+
+    def _beat_if_due(self) -> None:
+        if not 0 <= self.now() - self._written_at < HEARTBEAT_S:
+            self.write(HEARTBEAT)
+
+    def _lost(self) -> LinkError:
+        return LinkError(
+            f"unplugged: The port {self.name} has gone. Plug the cable in again and start anew; "
+            "the port may have another name then, which `hil ports` shows."
+        )
+
+
+def _why_not(error: OSError) -> str:
+    if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):  # the latter on Windows
+        return "another program has it. Close the Arduino serial monitor, or another `hil`."
+    if error.errno in (errno.EACCES, errno.EPERM):
+        return "permission denied. On Linux run `sudo usermod -aG dialout $USER`, then log in again."
+    if error.errno == errno.ENOENT or "FileNotFoundError" in str(error):
+        return "there is no such port. Check the cable (some only charge), and see `hil ports`."
+    return f"{error}. Check the name against `hil ports`."

@@ -1,0 +1,132 @@
+"""The mock robot: a board, its world, a hand and a cable, on one clock."""
+
+import heapq
+import itertools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hil.link.frames import Decoder
+from hil.link.messages import KINDS, Cue, Pose, Request, Want, unpack
+from hil.mock import hand
+from hil.mock.cable import Cable
+from hil.mock.faults import Fault
+from hil.mock.hand import Hand, Manner
+from hil.mock.host_board import HostBoard
+from hil.mock.wires import Board
+from hil.mock.world import World
+from sim.profile import Robot
+from sim.profile_file import ProfileLike, load_robot
+
+if TYPE_CHECKING:
+    from hil.mock.protocol_mock import Serial
+
+
+class Mock:
+    """`robot` is the truth, whatever profile the host is given. Time passes only in `advance` and `run_until`."""
+
+    def __init__(
+        self,
+        robot: ProfileLike = "reference",
+        *,
+        seed: int = 0,
+        faults: Iterable[Fault | str] = (),
+        manner: Manner = Manner(),
+        board: Callable[[Robot], Board] = HostBoard,
+    ) -> None:
+        self.robot = load_robot(robot)
+        self.board = board(self.robot)
+        self._seed, self._manner = seed, manner
+        self._faults = [Fault.of(fault) for fault in faults]
+        self._earlier_falls = 0
+        self._begin(seed)
+
+    @property
+    def time(self) -> float:
+        return self.time_us / 1e6
+
+    @property
+    def falls(self) -> int:
+        """How often the robot has hit the floor after the hand let go of it."""
+        return self._earlier_falls + int(self.world.state["falls"])
+
+    def port(self) -> "Serial":
+        """A lock-step serial port to this mock, to pass as `port`."""
+        from hil.mock.protocol_mock import Serial
+
+        port = Serial()
+        port.port, port.mock = "mock://", self
+        return port
+
+    def restart(self, seed: int) -> None:
+        """Begin again from power-on, with the same robot and the faults that it was made with."""
+        self._earlier_falls = self.falls
+        self._begin(seed)
+
+    def plug_in(self) -> None:
+        """Opening the port resets the board."""
+        self.cable.plugged = True
+        self.cable.to_board.clear()
+        self.board.reset()
+
+    def inject(self, fault: Fault | str) -> None:
+        """Start a fault now, or as long from now as it says."""
+        Fault.of(fault).schedule(self)
+
+    def later(self, seconds: float, action: Callable[[], object]) -> None:
+        heapq.heappush(self._agenda, (self.time_us + round(seconds * 1e6), next(self._order), action))
+
+    def write(self, data: bytes) -> None:
+        """Bytes from the host."""
+        self.cable.from_host(data, self.time_us)
+        for body in self._overheard.feed(data):
+            message = unpack(body) if body[0] in (KINDS[Cue], KINDS[Request]) else None
+            if isinstance(message, Cue) and message.pose < len(Pose):
+                self.hand.hear(Pose(message.pose), message.distance_mm / 1000)
+            elif isinstance(message, Request) and message.want == Want.STAND:
+                self.hand.hear(Pose.STAND)
+
+    def advance(self, seconds: float) -> None:
+        self.run_until(self.time_us + round(seconds * 1e6))
+
+    def run_until(self, end_us: int, or_output: bool = False) -> None:
+        board, cable = self.board, self.cable
+        while self.time_us < end_us and not (or_output and cable.to_host):
+            now = min(self.next_event_us(), end_us)
+            if now > self.time_us:
+                self.world.advance((now - self.time_us) / 1e6)
+                self.time_us = now
+            sent = b""
+            if now == self._stepped_us + board.step_us:
+                self._stepped_us = now
+                while self._agenda[0][0] <= now:
+                    heapq.heappop(self._agenda)[2]()
+                sent = board.step()
+            while cable.to_board and cable.to_board[0][0] <= now:
+                sent += board.receive(cable.to_board.popleft()[1], now - self._stepped_us)
+            if sent or cable.batch_us:
+                cable.from_board(sent, now)
+
+    def next_event_us(self) -> int:
+        step_us = self._stepped_us + self.board.step_us
+        return min(step_us, self.cable.to_board[0][0]) if self.cable.to_board else step_us
+
+    def _begin(self, seed: int) -> None:
+        self.time_us = self._stepped_us = 0
+        self._agenda: list[tuple[int, int, Callable[[], object]]] = []
+        self._order = itertools.count()
+        self._overheard = Decoder()
+        self.board.wires[:] = 0
+        self.board.reset()
+        self.world = World(self.robot, self.board.wires, build=self._seed, luck=seed)
+        self.hand = Hand(self.world, self._manner)
+        delay_us = max(round(self.robot.link.delay_ms * 1000) - self.board.latency_us, 0)
+        self.cable = Cable(delay_us, np.random.default_rng([seed, 2]))
+        self._move_hand()
+        for fault in self._faults:
+            fault.schedule(self)
+
+    def _move_hand(self) -> None:
+        self.hand.act()
+        self.later(hand.PERIOD_S, self._move_hand)

@@ -1,0 +1,71 @@
+"""The firmware core built for this computer."""
+
+import ctypes
+from functools import cache
+from importlib.util import find_spec
+
+import numpy as np
+
+from hil.link.config import pin_hash
+from hil.link.messages import STORE_BYTES
+from hil.mock.wires import WIRES
+from sim.drive import TICK_S
+from sim.errors import RobotError
+from sim.profile import Robot
+
+WATCHDOG_TICKS = 7  # as on the ATmega328P
+
+
+@cache
+def _library() -> ctypes.PyDLL:
+    spec = find_spec("firmware._host")
+    if spec is None:
+        raise RobotError(
+            "The mock needs the firmware core built for this computer, and there was no C compiler when this "
+            "package was installed. Install one (gcc, clang or MSVC) and install the package again, or use a wheel."
+        )
+    return ctypes.PyDLL(spec.origin)  # its calls are too short to be worth releasing the interpreter
+
+
+class HostBoard:
+    step_us = round(TICK_S * 1e6)
+    latency_us = 0
+
+    def __init__(self, robot: Robot) -> None:
+        self.wires = np.zeros(1, WIRES)
+        self._core = _library()
+        self._pin_hash = pin_hash(robot)
+        self._state = ctypes.create_string_buffer(self._core.host_board_size())
+        self._sent = ctypes.create_string_buffer(1024)
+        self._store = ctypes.create_string_buffer(STORE_BYTES)
+        self.reset()
+
+    def reset(self, by_watchdog: bool = False) -> None:
+        self._hung_ticks = 0
+        wires, pins = ctypes.c_void_p(self.wires.ctypes.data), ctypes.c_uint32(self._pin_hash)
+        self._core.host_boot(self._state, wires, self._store, self._sent, len(self._sent), pins, by_watchdog)
+
+    def hang(self) -> None:
+        self._hung_ticks = WATCHDOG_TICKS
+
+    def step(self) -> bytes:
+        if self._hung_ticks:
+            self._hung_ticks -= 1
+            if not self._hung_ticks:
+                self.reset(by_watchdog=True)
+            return b""
+        count = self._core.host_tick(self._state)
+        return self._sent.raw[:count] if count else b""
+
+    def receive(self, data: bytes, since_step_us: int) -> bytes:
+        if self._hung_ticks:
+            return b""
+        count = self._core.host_receive(self._state, data, len(data), since_step_us)
+        return self._sent.raw[:count] if count else b""
+
+    def store(self, block: bytes) -> None:
+        """Overwrite the start of the policy store, as an upload does."""
+        self._store[: len(block)] = block  # type: ignore[call-overload]
+
+    def set_sequence(self, sequence: int) -> None:
+        self._core.host_set_sequence(self._state, sequence)

@@ -1,0 +1,76 @@
+"""pyserial's handler for `mock://`: the mock in lock-step.
+
+Time passes only while a read waits on an empty buffer, so runs are fast and repeatable.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from serial import PortNotOpenError, SerialBase, SerialException
+
+from sim.profile import Robot
+
+if TYPE_CHECKING:
+    from hil.mock.device import Mock
+
+
+class Serial(SerialBase):
+    mock: "Mock"
+    _robot: Robot | str = "reference"
+
+    def adopt(self, robot: Robot) -> None:
+        """Be this robot, unless the URL names another."""
+        self._robot = robot
+
+    def open(self) -> None:
+        # pyserial would report an ImportError at the top of this file as an unknown protocol.
+        from hil.mock.options import Options
+
+        if not hasattr(self, "mock"):
+            self.mock = Options.from_url(str(self.port)).build(self._robot)
+        self.mock.plug_in()
+        self.is_open = True
+
+    def close(self) -> None:
+        self.is_open = False
+
+    def now(self) -> float:
+        return self.mock.time
+
+    def restart(self, seed: int) -> None:
+        self.mock.restart(seed)
+
+    @property
+    def in_waiting(self) -> int:
+        return len(self._arrived())
+
+    def read(self, size: int = 1) -> bytes:  # type: ignore[override]
+        arrived, data = self._arrived(), b""
+        end_us = self.mock.time_us + round((60 if self.timeout is None else self.timeout) * 1e6)
+        while True:
+            wanted = size - len(data)
+            data += arrived[:wanted]
+            del arrived[:wanted]
+            if len(data) == size or self.mock.time_us >= end_us:
+                return data
+            self.mock.run_until(end_us, or_output=True)
+
+    def write(self, data: Any) -> int:
+        self._arrived()
+        self.mock.write(bytes(data))
+        return len(data)
+
+    def reset_input_buffer(self) -> None:
+        self._arrived().clear()
+
+    def reset_output_buffer(self) -> None:
+        pass
+
+    def _reconfigure_port(self) -> None:
+        pass
+
+    def _arrived(self) -> bytearray:
+        if not self.is_open:
+            raise PortNotOpenError
+        if not self.mock.cable.plugged:
+            raise SerialException("device disconnected")
+        return self.mock.cable.to_host

@@ -1,0 +1,119 @@
+"""Getting the robot into a settled hold, with the user's help only when it is down, and leaving it safely."""
+
+from collections.abc import Callable
+
+from hil.causes import RESTARTED, describe
+from hil.link.connection import Connection
+from hil.link.messages import Cause, Cue, Flag, Mode, Pose, Request, State, Want
+from hil.safety import pose_of
+from sim.errors import RobotError
+from sim.profile import Robot
+
+Say = Callable[[str], None]
+
+STAND_UP_S = 60.0
+SETTLE_S = 5.0  # a hold that is not calm by then will not get calmer
+CALM = (0.08, 0.06, 0.025, 0.5)  # bounds on x, speed, tilt and tilt rate
+CALM_S = 0.06
+FAILED_STARTS = 3
+ONE_CHANNEL_DRIFT_M_S = 0.002  # above the worst measured; see docs/benchmarks.md
+_MENDED_BY_HAND = (Cause.FALL, Cause.LIFT, Cause.HOST_LOST)
+
+
+def recentre_after_s(robot: Robot) -> float:
+    """How long it takes the drift of inferred directions to use up the margin beyond the travel in use."""
+    return robot.limits.travel_m * DRIFT_SHARE / ONE_CHANNEL_DRIFT_M_S
+
+
+DRIFT_SHARE = 0.15
+
+
+class Stand:
+    def __init__(self, connection: Connection, say: Say, configure: Callable[[], None]) -> None:
+        self._link, self._say, self._configure = connection, say, configure
+        self._said = ""
+        self._up_since = connection.port.now()
+
+    def settle(self, limit_s: float = STAND_UP_S) -> State:
+        """Return once the robot holds calmly near home."""
+        link, now = self._link, self._link.port.now
+        link.catch_up()
+        self._said, failed_starts, starting = "", 0, False
+        deadline, ready_since, calm_since = now() + limit_s, now(), now()
+        while True:
+            state = link.next_state()
+            ready = state.mode == Mode.HOLD and state.flags & Flag.READY and not self._drifted()
+            if not ready:
+                ready_since = now()
+            if not ready or any(abs(value) > bound for value, bound in zip(pose_of(state), CALM, strict=True)):
+                calm_since = now()
+
+            if state.mode == Mode.HOLD and state.flags & Flag.BATTERY_LOW:
+                raise RobotError(describe(Cause.BATTERY_LOW))
+            if now() - calm_since >= CALM_S or now() - ready_since > SETTLE_S:
+                return state
+            if now() > deadline and not ready:
+                link.request(Want.HOLD)
+                raise RobotError(self._why_not(state, limit_s))
+            if state.mode == Mode.FAULT:
+                failed_starts += starting
+                if state.cause not in _MENDED_BY_HAND or failed_starts == FAILED_STARTS:
+                    link.request(Want.STOP)
+                    raise RobotError(describe(state.cause))
+            starting = state.mode == Mode.HOLD and not state.flags & Flag.READY
+            self._help(state)
+
+    def wait_for_pick_up(self, limit_s: float = STAND_UP_S) -> None:
+        """Keep the robot holding until it is picked up."""
+        link = self._link
+        link.request(Want.HOLD)
+        deadline = link.port.now() + limit_s
+        while link.next_state().mode == Mode.HOLD and link.port.now() < deadline:
+            self._tell("Pick the robot up. Ctrl-C cuts the motors at once.", Pose.LIFT)
+
+    def _help(self, state: State) -> None:
+        link = self._link
+        if not state.flags & Flag.CONFIGURED:
+            self._tell(RESTARTED)
+            self._configure()
+        elif state.mode == Mode.HOST:
+            link.send(Request(Want.HOLD))
+        elif state.mode == Mode.HOLD and not state.flags & Flag.READY:
+            self._up_since = link.port.now()
+            self._tell("Let go.")
+        elif state.mode == Mode.HOLD:
+            if self._drifted():
+                self._tell(
+                    "With one encoder channel the position drifts. Pick the robot up, lay it down, and stand "
+                    "it at the middle of its floor again.",
+                    Pose.LIE,
+                )
+        elif not state.flags & Flag.WAITING:
+            if state.mode == Mode.FAULT:
+                self._tell(describe(state.cause))
+            link.send(Request(Want.STAND))
+        elif state.flags & Flag.MUST_LIE:
+            self._tell("Lay the robot down.", Pose.LIE)
+        else:
+            self._tell("The robot is down. Stand it up and hold it still.", Pose.STAND)
+
+    def _drifted(self) -> bool:
+        robot = self._link.robot
+        return robot.pins.single_channel and self._link.port.now() - self._up_since > recentre_after_s(robot)
+
+    def _tell(self, words: str, pose: Pose | None = None) -> None:
+        if words != self._said:
+            self._said = words
+            self._say(words)
+        if pose is not None:
+            self._link.send(Cue(pose, 0))
+
+    def _why_not(self, state: State, limit_s: float) -> str:
+        if state.mode == Mode.HOLD and state.flags & Flag.READY:
+            return f"The robot was not moved back to the middle within {limit_s:g} s. Do that, and start again."
+        if state.mode == Mode.HOLD:
+            return f"The robot did not settle within {limit_s:g} s. Let go of it; if you had, run `hil calibrate`."
+        return (
+            f"The robot was not upright and still within {limit_s:g} s. Stand it up; if you had, the profile has "
+            "the IMU's mounting wrong, so run `hil calibrate`."
+        )

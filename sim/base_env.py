@@ -1,0 +1,41 @@
+"""What simulation and robot environments share: spaces, the latest state, and rendering."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from sim import task
+from sim.dynamics import State
+from sim.errors import InputError
+from sim.profile import Profile
+from sim.task import Array
+
+if TYPE_CHECKING:
+    from sim.render.window import Window
+
+
+class PendulumEnv(gymnasium.Env[Array, Array]):
+    metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 50}  # noqa: RUF012
+
+    def __init__(self, robot: Profile, max_episode_steps: int, render_mode: str | None) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise InputError(f"render_mode is {render_mode!r}. Choose ansi, rgb_array or human.")
+        if max_episode_steps < 1:
+            raise InputError(f"max_episode_steps is {max_episode_steps}. It must be at least 1.")
+        self.robot = robot
+        self.max_episode_steps = max_episode_steps
+        self.render_mode = render_mode
+        self.metadata = self.metadata | {"render_fps": round(1 / robot.dt)}
+        self.observation_space = task.observation_space()
+        self.action_space = task.action_space()
+        self.state: State = (0.0, 0.0, 0.0, 0.0)  # x is measured from the goal
+        self.force = 0.0
+        self.steps = 0
+        self.running = False
+        self._window: Window | None = None
+
+    def render(self) -> Any:
+        return None
+
+    def _show(self) -> None:
+        pass

@@ -1,0 +1,83 @@
+"""The equations of a pendulum on a moving axle, and their RK4 step.
+
+    | mass      coupling | |  x''   |   | force + moment tilt'^2 sin(tilt)    |
+    | coupling  inertia  | | tilt'' | = | torque + moment gravity sin(tilt)   |
+
+with coupling = moment cos(tilt) - rotor * radius. A motor's push acts as `force = push` and
+`torque = -push * radius`. A cart-pole has radius, rotor and damping all zero.
+"""
+
+import math
+from typing import NamedTuple
+
+from sim.jit import kernel
+
+GRAVITY = 9.81
+
+State = tuple[float, float, float, float]  # x (m), its rate, tilt (rad, positive leaning forward), its rate
+
+
+class Pendulum(NamedTuple):
+    mass: float  # kg: all that accelerates with x, spinning wheels included and rotors not
+    moment: float  # kg m: mass times the height of its centre above the axle
+    inertia: float  # kg m^2 about the axle, without rotors
+    gravity: float = GRAVITY
+    radius: float = 0.0  # m
+    rotor: float = 0.0  # kg: both rotors' inertia as a mass at the wheel's rim
+    damping: float = 0.0  # N s/m on the rim's speed relative to the body
+
+
+@kernel
+def sincos(angle: float) -> tuple[float, float]:
+    """Good to 1e-10. A polynomial, because a call to libm keeps loops from vectorising."""
+    half = 0.5 * angle - math.pi * ((angle / (2 * math.pi) + 6755399441055744.0) - 6755399441055744.0)
+    q = half * half
+    q2 = q * q
+    q4 = q2 * q2
+    sin = (1 - q / 6) + q2 * (1 / 120 - q / 5040)
+    sin += q4 * ((1 / 362880 - q / 39916800) + q2 * (1 / 6227020800 - q / 1307674368000))
+    cos = (1 - q / 2) + q2 * (1 / 24 - q / 720)
+    cos += q4 * ((1 / 40320 - q / 3628800) + q2 * (1 / 479001600 - q / 87178291200))
+    sin *= half
+    return 2 * sin * cos, 1 - 2 * sin * sin
+
+
+@kernel
+def accelerations(
+    body: Pendulum, speed: float, tilt: float, tilt_rate: float, force: float, torque: float
+) -> tuple[float, float]:
+    sin, cos = sincos(tilt)
+    drag = body.damping * (speed - body.radius * tilt_rate)
+    force += body.moment * tilt_rate * tilt_rate * sin - drag
+    torque += body.moment * body.gravity * sin + drag * body.radius
+    mass = body.mass + body.rotor
+    coupling = body.moment * cos - body.rotor * body.radius
+    inertia = body.inertia + body.rotor * body.radius * body.radius
+    scale = 1 / (mass * inertia - coupling * coupling)
+    return (inertia * force - coupling * torque) * scale, (mass * torque - coupling * force) * scale
+
+
+@kernel
+def rk4(body: Pendulum, state: State, force: float, torque: float, dt: float) -> State:
+    x, v1, tilt, w1 = state
+    half = dt / 2
+    a1, b1 = accelerations(body, v1, tilt, w1, force, torque)
+    v2, w2 = v1 + half * a1, w1 + half * b1
+    a2, b2 = accelerations(body, v2, tilt + half * w1, w2, force, torque)
+    v3, w3 = v1 + half * a2, w1 + half * b2
+    a3, b3 = accelerations(body, v3, tilt + half * w2, w3, force, torque)
+    v4, w4 = v1 + dt * a3, w1 + dt * b3
+    a4, b4 = accelerations(body, v4, tilt + dt * w3, w4, force, torque)
+    sixth = dt / 6
+    return (
+        x + sixth * (v1 + 2 * (v2 + v3) + v4),
+        v1 + sixth * (a1 + 2 * (a2 + a3) + a4),
+        tilt + sixth * (w1 + 2 * (w2 + w3) + w4),
+        w1 + sixth * (b1 + 2 * (b2 + b3) + b4),
+    )
+
+
+@kernel
+def rim_response(body: Pendulum) -> tuple[float, float]:
+    """Accelerations of x and tilt for each newton of push, upright and at rest."""
+    return accelerations(body, 0.0, 0.0, 0.0, 1.0, -body.radius)

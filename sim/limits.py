@@ -1,0 +1,96 @@
+"""What a policy may do, and where it loses control. firmware/core/envelope.c is the twin of `breach`."""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sim.drive import Drive
+from sim.dynamics import State
+from sim.jit import kernel
+from sim.regulator import linearise
+from sim.plant import pendulum_of
+from sim.profile import Robot
+from sim.task import FORCE_MAX, clip
+
+RECOVERY_SHARE = 0.31  # of what full duty could recover; the rest is for mismatch, lag and backlash
+SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
+SPEED_SHARE = 0.55  # of the top speed
+STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
+
+
+class Breach(IntEnum):
+    NONE = 0
+    TILT = 1
+    SPEED = 2
+    TRAVEL = 3
+    ENVELOPE = 4
+
+
+# What `info["cause"]` says for each Breach: a name, what happened, and what to do.
+BREACH_CAUSES = (
+    "",
+    "tilt: The robot leaned too far, so hold took over. Train further, or fine-tune.",
+    "speed: The robot went too fast, so hold took over. Train further, or fine-tune.",
+    "travel: The robot neared the end of its travel, so hold took over. Fine-tune, or raise limits.travel_m.",
+    "envelope: The robot was about to be beyond recovery, so hold took over. Train further, or fine-tune.",
+)
+
+
+class Envelope(NamedTuple):
+    """The states in which the host may drive.
+
+    `lean = tilt + rate_weight * tilt_rate + speed_weight * speed` is the robot's one unstable mode.
+    Beyond a certain lean not even full duty brings it back.
+    """
+
+    rate_weight: float
+    speed_weight: float
+    lean_max: float
+    tilt_max: float
+    speed_max: float
+    travel_max: float
+
+    @classmethod
+    def of(cls, robot: Robot) -> Self:
+        drive = Drive.of(robot)
+        a, b = linearise(pendulum_of(robot)._replace(damping=drive.back_emf))
+        poles, vectors = np.linalg.eig(a.T)
+        unstable = np.argmax(poles.real)
+        mode = (vectors[:, unstable] / vectors[2, unstable]).real
+        full_force = drive.force_per_volt * robot.battery.nominal_v
+        recoverable = abs((mode @ b).item()) * full_force / poles[unstable].real
+        return cls(
+            rate_weight=float(mode[3]),
+            speed_weight=float(SPEED_DISCOUNT * mode[1]),
+            lean_max=float(RECOVERY_SHARE * recoverable),
+            tilt_max=min(0.35, 0.5 * math.radians(robot.body.floor_tilt_deg)),
+            speed_max=SPEED_SHARE * full_force / drive.back_emf,
+            travel_max=robot.limits.travel_m - 0.15,
+        )
+
+
+@kernel
+def breach(envelope: Envelope, state: State) -> int:
+    """Which bound a state is beyond, as a Breach. Here x is measured from home."""
+    x, speed, tilt, tilt_rate = state
+    if abs(tilt) > envelope.tilt_max:
+        return Breach.TILT.value
+    if abs(speed) > envelope.speed_max:
+        return Breach.SPEED.value
+    if abs(x + STOPPING_S * speed) > envelope.travel_max:
+        return Breach.TRAVEL.value
+    if abs(tilt + envelope.rate_weight * tilt_rate + envelope.speed_weight * speed) > envelope.lean_max:
+        return Breach.ENVELOPE.value
+    return Breach.NONE.value
+
+
+def force_step(robot: Robot) -> float:
+    """The most that the force changes from one step to the next."""
+    return robot.limits.force_rate_n_s * robot.dt
+
+
+@kernel
+def limit_force(wanted: float, before: float, step: float) -> float:
+    return before + clip(clip(wanted, FORCE_MAX) - before, step)

@@ -1,0 +1,27 @@
+"""Random numbers inside compiled code: a hash of a counter, so each copy has its own stream."""
+
+import numpy as np
+
+from sim.jit import kernel
+
+
+@kernel
+def _bits(counter: int) -> np.uint64:
+    z = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)  # SplitMix64
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@kernel
+def uniform(counter: int) -> float:
+    """Uniform in [-1, 1)."""
+    return float(np.int64(_bits(counter) >> np.uint64(11)) / 2.0**52 - 1)
+
+
+@kernel
+def normal(counter: int) -> float:
+    """Nearly a standard normal: the sum of four uniform numbers."""
+    bits = np.int64(_bits(counter))
+    total = (bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48 & 0xFFFF)
+    return float((total - 131070) / 37837.2)

@@ -1,0 +1,63 @@
+"""Linear-quadratic regulators, derived from any profile."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import expm, solve_discrete_are
+
+from sim.drive import TICK_S
+from sim.dynamics import Pendulum, accelerations
+from sim.plant import pendulum_of
+from sim.profile import CartPole, Robot
+from sim.profile_file import ProfileLike, load_profile
+from sim.task import FORCE_MAX, Array
+
+Matrix = NDArray[np.float64]
+
+# Costs of x, speed, tilt and tilt rate, and of force, in SI units.
+CART_COSTS = (100.0, 10.0, 100.0, 1.0), 0.1
+ROBOT_COSTS = (100.0, 10.0, 1000.0, 1.0), 0.3
+HOLD_COSTS = (30.0, 10.0, 1000.0, 1.0), 0.3  # stiff in tilt, so that it recovers from a take-over
+
+
+@dataclass(frozen=True)
+class LQR:
+    """A controller: `force = gains . observation`, clipped."""
+
+    gains: Matrix
+
+    def __call__(self, observation: Any) -> Array:
+        force = np.clip(np.asarray(observation) @ self.gains, -FORCE_MAX, FORCE_MAX)
+        return np.asarray(force, np.float32)[..., None]
+
+
+def lqr(robot: ProfileLike) -> LQR:
+    """A regulator for the profile, at its step rate."""
+    profile = load_profile(robot)
+    costs = CART_COSTS if isinstance(profile, CartPole) else ROBOT_COSTS
+    return LQR(_solve(pendulum_of(profile), profile.dt, *costs))
+
+
+def hold_gains(robot: Robot) -> Matrix:
+    """The gains with which the device balances by itself."""
+    return _solve(pendulum_of(robot), TICK_S, *HOLD_COSTS)
+
+
+def linearise(body: Pendulum) -> tuple[Matrix, Matrix]:
+    """A and B of `state' = A state + B push` about upright, from the dynamics themselves."""
+    nudge = 1e-7
+    columns = []
+    for _, speed, tilt, tilt_rate, push in np.eye(5) * nudge:
+        ahead, pitch = accelerations(body, speed, tilt, tilt_rate, push, -push * body.radius)
+        columns.append((speed, ahead, tilt_rate, pitch))
+    jacobian = np.array(columns).T / nudge
+    return jacobian[:, :4], jacobian[:, 4:]
+
+
+def _solve(body: Pendulum, dt: float, state_costs: tuple[float, ...], force_cost: float) -> Matrix:
+    held = expm(np.vstack([np.hstack(linearise(body)), np.zeros(5)]) * dt)
+    a, b = held[:4, :4], held[:4, 4:]
+    cost = solve_discrete_are(a, b, np.diag(state_costs), [[force_cost]])
+    return np.asarray(-np.linalg.solve(force_cost + b.T @ cost @ b, b.T @ cost @ a)[0], np.float64)
