@@ -7,7 +7,7 @@ from hil.link.connection import Connection
 from hil.link.messages import Cause, Cue, Flag, Mode, Pose, Request, State, Want
 from hil.safety import pose_of
 from sim.errors import RobotError
-from sim.profile import Robot
+from sim.limits import drift_allowance
 
 Say = Callable[[str], None]
 
@@ -16,16 +16,8 @@ SETTLE_S = 5.0  # a hold that is not calm by then will not get calmer
 CALM = (0.08, 0.06, 0.025, 0.5)  # bounds on x, speed, tilt and tilt rate
 CALM_S = 0.06
 FAILED_STARTS = 3
-ONE_CHANNEL_DRIFT_M_S = 0.002  # above the worst measured; see docs/benchmarks.md
+ONE_CHANNEL_DRIFT_M_S = 0.0006  # above the worst measured; see docs/benchmarks.md
 _MENDED_BY_HAND = (Cause.FALL, Cause.LIFT, Cause.HOST_LOST)
-
-
-def recentre_after_s(robot: Robot) -> float:
-    """How long it takes the drift of inferred directions to use up the margin beyond the travel in use."""
-    return robot.limits.travel_m * DRIFT_SHARE / ONE_CHANNEL_DRIFT_M_S
-
-
-DRIFT_SHARE = 0.15
 
 
 class Stand:
@@ -98,8 +90,8 @@ class Stand:
             self._tell("The robot is down. Stand it up and hold it still.", Pose.STAND)
 
     def _drifted(self) -> bool:
-        robot = self._link.robot
-        return robot.pins.single_channel and self._link.port.now() - self._up_since > recentre_after_s(robot)
+        worst_drift = (self._link.port.now() - self._up_since) * ONE_CHANNEL_DRIFT_M_S
+        return 0 < drift_allowance(self._link.robot) < worst_drift
 
     def _tell(self, words: str, pose: Pose | None = None) -> None:
         if words != self._said:

@@ -18,6 +18,8 @@ RECOVERY_SHARE = 0.31  # of what full duty could recover; the rest is for mismat
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
 SPEED_SHARE = 0.55  # of the top speed
 STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
+TRAVEL_MARGIN_M = 0.15
+DRIFT_SHARE = 0.2  # of the travel is set aside where the position drifts
 
 
 class Breach(IntEnum):
@@ -67,7 +69,7 @@ class Envelope(NamedTuple):
             lean_max=float(RECOVERY_SHARE * recoverable),
             tilt_max=min(0.35, 0.5 * math.radians(robot.body.floor_tilt_deg)),
             speed_max=SPEED_SHARE * full_force / drive.back_emf,
-            travel_max=robot.limits.travel_m - 0.15,
+            travel_max=robot.limits.travel_m - TRAVEL_MARGIN_M - drift_allowance(robot),
         )
 
 
@@ -84,6 +86,11 @@ def breach(envelope: Envelope, state: State) -> int:
     if abs(tilt + envelope.rate_weight * tilt_rate + envelope.speed_weight * speed) > envelope.lean_max:
         return Breach.ENVELOPE.value
     return Breach.NONE.value
+
+
+def drift_allowance(robot: Robot) -> float:
+    """Metres. With one encoder channel, direction is inferred, and its errors add up."""
+    return DRIFT_SHARE * robot.limits.travel_m * robot.pins.single_channel
 
 
 def force_step(robot: Robot) -> float:

@@ -1,25 +1,43 @@
 #include "guards.h"
 
-#define STALL_SHARE 0.5f
-#define STALL_OTHER_M 0.03f
+#define STALL_SHARE 0.65f
+#define RESTING_TICKS TICKS(0.45f)
+#define NUDGE_PER_S 3.0f
 
-static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel, const Wheel *other)
+static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
 {
     s->offset += wheel->moved;
     if (s->offset != clip_int(s->offset, c->slack_edges)) { /* a blocked rotor still rattles in its backlash */
         *s = (StallWatch){0};
         return false;
     }
-    s->other_offset = clip_int(s->other_offset + other->moved, 10000);
-    follow(&s->effort, wheel->share, TICK_S / 0.15f);
-    return beyond(s->effort, STALL_SHARE) || beyond(s->other_offset * c->metres_per_edge, STALL_OTHER_M);
+    lasted(&s->ticks, true, TICKS(2.0f));
+    follow(&s->effort, wheel->share, TICK_S / 0.1f);
+    return beyond(s->effort, STALL_SHARE) && s->ticks > TICKS(0.15f);
+}
+
+float guards_nudge(Guards *g, float steering)
+{
+    uint16_t ticks = g->stalls[0].ticks > g->stalls[1].ticks ? g->stalls[0].ticks : g->stalls[1].ticks;
+    if (ticks <= RESTING_TICKS) {
+        g->nudge_right = signbit(steering);
+        return steering;
+    }
+    return (ticks - RESTING_TICKS) * (g->nudge_right ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
 }
 
 static bool lifted(Guards *g, const Config *c, const Estimator *e)
 {
     bool slipping = lasted(&g->slip_ticks, beyond(e->slip, 0.3f), TICKS(0.12f));
-    bool racing = lasted(&g->racing_ticks, beyond(e->pose.speed, 0.7f * c->top_speed), TICKS(0.55f));
+    bool racing = lasted(&g->racing_ticks, beyond(e->pose.speed, 0.7f * c->top_speed), TICKS(0.8f));
     return slipping || racing;
+}
+
+static bool runs_backward(Guards *g, const Config *c, const Wheel wheels[2], uint8_t side)
+{
+    follow(&g->expected[side], wheels[side].share, c->motor_response);
+    g->agreement[side] += g->expected[side] * wheels[side].moved;
+    return g->agreement[side] * c->metres_per_edge < -0.0004f;
 }
 
 static bool miswired(const Estimator *e)
@@ -33,11 +51,11 @@ uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel
 {
     if (beyond(e->pose.tilt, c->fall_tilt) || beyond(e->sideways, 0.3f))
         return CAUSE_FALL;
-    if (stalled(&g->stalls[0], c, &wheels[0], &wheels[1]))
+    if (stalled(&g->stalls[0], c, &wheels[0]))
         return CAUSE_STALL_LEFT;
-    if (stalled(&g->stalls[1], c, &wheels[1], &wheels[0]))
+    if (stalled(&g->stalls[1], c, &wheels[1]))
         return CAUSE_STALL_RIGHT;
-    if (starting && miswired(e))
+    if (starting && (runs_backward(g, c, wheels, 0) || runs_backward(g, c, wheels, 1) || miswired(e)))
         return CAUSE_WIRING;
     return lifted(g, c, e) ? CAUSE_LIFT : CAUSE_NONE;
 }

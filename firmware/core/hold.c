@@ -9,7 +9,10 @@
 #define SHORTFALL_PER_S 4.0f
 #define SHORTFALL_MAX 0.45f /* of the stall force */
 
-/* A brief turn at the start shows whether the gyro and the wheels agree on left and right. */
+/* At the start, a shiver shows whether each wheel counts the way that it is driven, and a brief turn
+ * whether the gyro and the wheels agree on left and right. */
+#define SHIVER_TICKS 80
+#define SHIVER_SHARE 0.2f /* of the stall force */
 #define TRIAL_TURN_RAD 0.15f
 #define HEADING_GAIN 0.7f
 #define HEADING_ERROR_MAX 0.3f
@@ -49,7 +52,10 @@ float hold_force(Hold *h, Estimator *e, const Config *c)
      * accelerations show to be missing. */
     float given = c->force_per_accel * e->speed_change + c->force_per_pitch_accel * e->rate_change;
     h->shortfall += (wanted * TICK_S - given) * SHORTFALL_PER_S;
-    h->shortfall = clip(h->shortfall, SHORTFALL_MAX * c->force_per_volt * c->nominal_v);
+    float stall_force = c->force_per_volt * c->nominal_v;
+    h->shortfall = clip(h->shortfall, SHORTFALL_MAX * stall_force);
+    if (h->ticks < SHIVER_TICKS)
+        wanted += ((h->ticks + 8) & 16 ? SHIVER_SHARE : -SHIVER_SHARE) * stall_force;
     return wanted + h->shortfall;
 }
 
@@ -57,6 +63,6 @@ float hold_steering(const Hold *h, Estimator *e)
 {
     if (h->ready) /* give way to a hand that turns the robot */
         e->heading = clip(e->heading, HEADING_ERROR_MAX);
-    float wanted = h->ticks < TICKS(0.4f) ? TRIAL_TURN_RAD : 0;
+    float wanted = h->ticks > TICKS(0.15f) && h->ticks < TICKS(0.55f) ? TRIAL_TURN_RAD : 0;
     return HEADING_GAIN * clip(wanted - e->heading, HEADING_ERROR_MAX);
 }

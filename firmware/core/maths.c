@@ -1,21 +1,28 @@
 #include "maths.h"
 
-float clip(float value, float bound)
-{
-    if (fabsf(value) <= bound)
-        return value;
-    return value > 0 ? bound : value < 0 ? -bound : 0;
-}
+#define SIGN 0x80000000
+
+/* Floats of one sign order as their bits do, and without a floating-point unit that is far cheaper. */
+typedef union {
+    float number;
+    uint32_t bits;
+} Float;
 
 bool beyond(float value, float bound)
 {
-    return fabsf(value) > bound;
+    return ((Float){value}.bits & ~SIGN) > ((Float){bound}.bits & ~SIGN);
+}
+
+float clip(float value, float bound)
+{
+    Float limit = {.bits = ((Float){value}.bits & SIGN) | ((Float){bound}.bits & ~SIGN)};
+    return beyond(value, bound) ? limit.number : value;
 }
 
 int16_t rounded(float value)
 {
     value = clip(value, INT16_MAX);
-    return (int16_t)(value + (value < 0 ? -0.5f : 0.5f));
+    return (int16_t)(value + copysignf(0.5f, value));
 }
 
 int16_t clip_int(int16_t value, int16_t bound)

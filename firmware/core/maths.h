@@ -1,4 +1,4 @@
-/* Small numeric helpers. Each maps NaN to a number, so that no input reaches a cast undefined. */
+/* Small numeric helpers. NaN is beyond every bound, so that no input reaches a cast undefined. */
 #ifndef MATHS_H
 #define MATHS_H
 

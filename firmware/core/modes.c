@@ -79,7 +79,7 @@ static uint8_t cut_off(Robot *r, bool host_lost)
         return r->battery.level;
     if (host_lost)
         return CAUSE_HOST_LOST;
-    uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels, r->hold.ticks < TICKS(1.2f));
+    uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels, r->hold.ticks < TICKS(1.4f));
     /* A robot whose battery is switched off falls or stalls first, but that is not the cause. */
     return cause && r->battery.off_ticks ? CAUSE_BATTERY_OFF : cause;
 }

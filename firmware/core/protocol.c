@@ -105,6 +105,8 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
     } m;
     memcpy(&m, payload, sizeof m);
 
+    uint8_t mode = r->mode;
+    int16_t duty = r->duty;
     r->host_ticks = 0;
     if (r->alone) { /* from now on nothing moves unasked, but a robot that stands is not dropped */
         r->alone = r->must_lie = false;
@@ -124,7 +126,8 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         on_probe(r, &m.probe);
     else if (kind == KIND_CONFIG && size == sizeof(Config) && robot_configure(r, payload))
         acknowledge(r);
-    robot_drive(r);
+    if (r->mode != mode || r->duty != duty || kind == KIND_TEST)
+        robot_drive(r);
 }
 
 Probe observation(const Pose *p, float goal)

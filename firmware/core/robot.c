@@ -128,6 +128,6 @@ void robot_tick(Robot *r, const Sample *sample)
         r->force += clip(policy_force(r, &seen) - r->force, r->stored.force_step);
         apply_force(r, r->force);
     }
-    r->steering = hold_steering(&r->hold, &r->estimator);
+    r->steering = guards_nudge(&r->guards, hold_steering(&r->hold, &r->estimator));
     robot_drive(r);
 }

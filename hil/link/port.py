@@ -30,24 +30,29 @@ class LockStep(Protocol):
     def restart(self, seed: int) -> None: ...
 
 
+def open_serial(port: PortLike, baud: int, timeout_s: float, robot: Robot | None = None) -> Any:
+    name = getattr(port, "port", port)
+    try:
+        opened: Any = serial.serial_for_url(port, do_not_open=True) if isinstance(port, str) else port
+        if robot and isinstance(opened, LockStep):
+            opened.adopt(robot)
+        opened.baudrate, opened.timeout, opened.write_timeout, opened.exclusive = baud, timeout_s, 1, True
+        if not opened.is_open:
+            opened.open()
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"Cannot use the port {name!r}: {error}. See `hil ports`.") from None
+    except OSError as error:
+        raise LinkError(f"Cannot open {name}: {_why_not(error)}") from None
+    return opened
+
+
 class Port:
     def __init__(self, port: PortLike, robot: Robot) -> None:
-        self.name = port if isinstance(port, str) else str(port.port)
-        try:
-            self.serial: Any = serial.serial_for_url(port, do_not_open=True) if isinstance(port, str) else port
-            self.lock_step = self.serial if isinstance(self.serial, LockStep) else None
-            if self.lock_step:
-                self.lock_step.adopt(robot)
-            self.serial.baudrate, self.serial.timeout, self.serial.write_timeout = robot.link.baud, READ_TIMEOUT_S, 1
-            self.serial.exclusive = True
-            if not self.serial.is_open:
-                self.serial.open()
-        except InputError:
-            raise
-        except ValueError as error:
-            raise InputError(f"Cannot use the port {self.name!r}: {error}. See `hil ports`.") from None
-        except OSError as error:
-            raise LinkError(f"Cannot open {self.name}: {_why_not(error)}") from None
+        self.name = str(getattr(port, "port", port))
+        self.serial = open_serial(port, robot.link.baud, READ_TIMEOUT_S, robot)
+        self.lock_step = self.serial if isinstance(self.serial, LockStep) else None
         with suppress(AttributeError, NotImplementedError, ValueError):  # few drivers have it
             self.serial.set_low_latency_mode(True)
 

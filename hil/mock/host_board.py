@@ -67,5 +67,8 @@ class HostBoard:
         """Overwrite the start of the policy store, as an upload does."""
         self._store[: len(block)] = block  # type: ignore[call-overload]
 
+    def set_baud(self, baud: int) -> None:
+        """It has no UART, so any speed will do."""
+
     def set_sequence(self, sequence: int) -> None:
         self._core.host_set_sequence(self._state, sequence)

@@ -29,7 +29,7 @@ WORLD = np.dtype(
         *((name, np.float64) for name in ("time", "x", "speed", "tilt", "tilt_rate", "yaw", "yaw_rate")),
         *((name, np.float64) for name in ("height", "climb", "volts")),
         # Left and right, at the rim and relative to the body.
-        *((name, np.float64, 2) for name in ("turned", "rotor_speed", "gap", "pull", "strength", "drag")),
+        *((name, np.float64, 2) for name in ("turned", "free_at", "rotor_speed", "gap", "pull", "strength", "drag")),
         *((name, np.int64, 2) for name in ("position", "counted", "blocked", "loose")),
         # For each side, which channel serves it and with what sign.
         *((name, np.int64, 2) for name in ("motor_channel", "motor_sign", "encoder_channel", "encoder_sign")),
@@ -90,9 +90,13 @@ def _wheel(w: Any, p: Any, wires: Any, side: int, sprung_mass: float, dt: float)
     push = clip(stiffness * squeeze + 1.5 * sprung_mass * GEAR_RAD_S * closing, traction)
     push *= push * squeeze > 0  # teeth cannot pull
 
-    friction = p.friction * w.drag[side] / 2 + GEAR_LOSS * abs(push) + 1000 * w.blocked[side]
+    friction = p.friction * w.drag[side] / 2 + GEAR_LOSS * abs(push)
     speed = w.rotor_speed[side]
     speed += (w.pull[side] - push - p.viscous / 2 * speed) * dt / (p.rotor / 2)
+    if not w.blocked[side]:
+        w.free_at[side] = w.turned[side]
+    elif abs(w.turned[side] + speed * dt - w.free_at[side]) > p.slack:  # a blocked rotor has only its backlash
+        speed = 0.0
     w.rotor_speed[side] = speed - clip(speed, friction * dt / (p.rotor / 2))
     w.turned[side] += w.rotor_speed[side] * dt
 

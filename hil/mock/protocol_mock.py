@@ -27,6 +27,7 @@ class Serial(SerialBase):
 
         if not hasattr(self, "mock"):
             self.mock = Options.from_url(str(self.port)).build(self._robot)
+        self.mock.board.set_baud(self.baudrate)
         self.mock.plug_in()
         self.is_open = True
 

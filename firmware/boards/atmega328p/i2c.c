@@ -1,0 +1,81 @@
+/* The I2C bus at 400 kHz. No wait is unbounded. */
+#include <util/delay.h>
+#include <util/twi.h>
+
+#include "chip.h"
+
+#define SDA 18
+#define SCL 19
+#define POLLS 255 /* about 100 us, where a byte takes 23 */
+
+static bool wait_for(uint8_t bit, uint8_t value)
+{
+    for (uint8_t polls = POLLS; polls; polls--)
+        if ((TWCR & bit) == value)
+            return true;
+    return false;
+}
+
+static bool act(uint8_t control, uint8_t expected)
+{
+    TWCR = _BV(TWINT) | _BV(TWEN) | control;
+    return wait_for(_BV(TWINT), _BV(TWINT)) && TW_STATUS == expected;
+}
+
+static bool send(uint8_t byte, uint8_t expected)
+{
+    TWDR = byte;
+    return act(0, expected);
+}
+
+static bool point_at(uint8_t address, uint8_t reg)
+{
+    return act(_BV(TWSTA), TW_START) && send(address << 1 | TW_WRITE, TW_MT_SLA_ACK) && send(reg, TW_MT_DATA_ACK);
+}
+
+static bool stop(void)
+{
+    TWCR = _BV(TWINT) | _BV(TWEN) | _BV(TWSTO);
+    return wait_for(_BV(TWSTO), 0);
+}
+
+bool i2c_write(uint8_t address, uint8_t reg, uint8_t value)
+{
+    return point_at(address, reg) && send(value, TW_MT_DATA_ACK) && stop();
+}
+
+bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count)
+{
+    if (!point_at(address, reg) || !act(_BV(TWSTA), TW_REP_START) || !send(address << 1 | TW_READ, TW_MR_SLA_ACK))
+        return false;
+    while (count--) {
+        if (!(count ? act(_BV(TWEA), TW_MR_DATA_ACK) : act(0, TW_MR_DATA_NACK)))
+            return false;
+        *bytes++ = TWDR;
+    }
+    return stop();
+}
+
+/* The lines are open-drain: pulled low, or let go with the pull-up on. */
+INLINE void pulse_low(uint8_t pin)
+{
+    pin_write(pin, false);
+    pin_output(pin, true);
+    _delay_us(3);
+    pin_output(pin, false);
+    pin_write(pin, true);
+    _delay_us(3);
+}
+
+void i2c_restart(void)
+{
+    TWCR = 0;
+    pin_write(SDA, true);
+    pin_write(SCL, true);
+    for (uint8_t clocks = 0; clocks < 9 && !pin_read(SDA); clocks++)
+        pulse_low(SCL); /* lets a device finish the byte that it was sending */
+    pulse_low(SDA);     /* START and STOP */
+    TWSR = 0;
+    TWBR = (F_CPU / 400000 - 16) / 2;
+    TWCR = _BV(TWEN);
+}

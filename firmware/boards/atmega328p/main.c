@@ -1,0 +1,97 @@
+/* Start-up, the watchdog, and the one loop that calls the core. */
+#include <avr/pgmspace.h>
+#include <avr/sleep.h>
+#include <avr/wdt.h>
+
+#include "chip.h"
+#include "robot.h"
+
+#define QUIET_US 4500 /* from here to the tick no frame is handled, so that none can delay it */
+
+static Robot robot;
+
+/* Linked at STORE_ADDRESS. Flashing overwrites the head of any stored policy with this. */
+__attribute__((section(".store"), used)) const Stored no_policy = {0};
+
+uint16_t board_stored(const Robot *r, uint16_t offset)
+{
+    (void)r;
+    return pgm_read_word(STORE_ADDRESS + offset);
+}
+
+/* Runs before even the variables are set up. GPIOR0 notes a watchdog restart. */
+__attribute__((naked, used, section(".init3"))) static void first(void)
+{
+    motors_off();
+    if (MCUSR & _BV(WDRF))
+        GPIOR0 = 1;
+    MCUSR = 0;
+    wdt_disable();
+}
+
+/* The old Nano bootloader never gets out of a watchdog reset, so the first time-out restarts the
+ * program without one. The real reset follows only if even this cannot run. */
+ISR(WDT_vect, ISR_NAKED)
+{
+    __asm__ volatile("ldi r16, 1\n\tout %0, r16\n\tjmp 0" ::"I"(_SFR_IO_ADDR(GPIOR0)));
+}
+
+static void watchdog_start(void)
+{
+    wdt_enable(WDTO_30MS);
+    WDTCSR |= _BV(WDIE);
+    wdt_reset();
+}
+
+/* Returns the conversion that the last call began. */
+static uint16_t battery_read(void)
+{
+    if (PIN_BATTERY == NO_PIN)
+        return 0;
+    uint16_t counts = ADC;
+    ADMUX = _BV(REFS0) | ((PIN_BATTERY - 14) & 7);
+    ADCSRA = _BV(ADEN) | _BV(ADSC) | 7;
+    return counts;
+}
+
+static void tick(void)
+{
+    Sample sample;
+    encoders_read(&sample);
+    mpu_read(&sample);
+    sample.battery = battery_read();
+    robot_tick(&robot, &sample);
+    wdt_reset();
+}
+
+int main(void)
+{
+    robot_init(&robot, &(BoardInfo){PIN_HASH, IMAGE_ID, GPIOR0 != 0});
+    battery_read();
+    i2c_restart();
+    motors_start();
+    encoders_start();
+    uart_start();
+    clock_start();
+    watchdog_start();
+    sleep_enable();
+
+    for (;;) {
+        cli();
+        uint16_t since_tick_us;
+        if (clock_tick_due()) {
+            sei();
+            tick();
+            motors_set(&robot.motors);
+        } else if (uart_waiting() && (since_tick_us = clock_since_tick_us()) < QUIET_US) {
+            sei();
+            uint8_t byte = uart_take();
+            robot_receive(&robot, byte, since_tick_us);
+            if (byte == 0) /* only the end of a frame changes anything */
+                motors_set(&robot.motors);
+        } else {
+            sei(); /* takes effect after the next instruction, so no wake-up is missed */
+            sleep_cpu();
+        }
+    }
+}
