@@ -14,6 +14,8 @@ static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
     p->x += moved;
     e->speed_change = (moved * (1 / TICK_S) - p->speed) * SPEED_SMOOTHING;
     p->speed += e->speed_change;
+    e->turned = clip((wheels[1].moved - wheels[0].moved) * c->turn_per_edge, 1);
+    e->heading += e->turned;
 }
 
 /* A line fitted to the gyro's drift from the accelerometer, by recursive least squares: its slope is
@@ -32,28 +34,26 @@ static void track_tilt(Estimator *e, const Imu *imu, bool rolling)
         error += e->speed_change * (1 / (TICK_S * GRAVITY));
     follow(&e->slip, error * (GRAVITY * 0.25f), TICK_S / 0.25f);
 
-    follow(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.2f);
-    e->still = !beyond(e->slow_rate, 0.12f) && !beyond(e->slip, 0.1f);
-    if (e->age < AGE_MAX)
+    float per_age = 1 / (AGE_MAX + AGE_FIRST);
+    if (!beyond(e->age, AGE_MAX)) {
         e->age += TICK_S;
-    if (!rolling && !e->still && e->age > AGE_HANDLED)
-        e->age = AGE_HANDLED;
-
-    float per_age = 1 / (e->age + AGE_FIRST);
+        per_age = 1 / (e->age + AGE_FIRST);
+    }
     error *= per_age;
     e->imu_tilt = clip(tilt + error * (4 * TICK_S), 1.8f);
     e->pitch_bias = clip(e->pitch_bias - error * per_age * (6 * TICK_S), BIAS_MAX);
     e->pose.tilt = e->imu_tilt - e->balance_point;
 }
 
-static void track_heading(Estimator *e, const Config *c, const Imu *imu, const Wheel wheels[2], bool rolling)
+/* What only matters while the robot waits to be stood up. */
+static void track_rest(Estimator *e, const Imu *imu)
 {
-    float turned = clip((wheels[1].moved - wheels[0].moved) * c->metres_per_edge * c->per_track, 1);
-    e->heading += turned;
-    float wheel_rate = rolling ? turned * (1 / TICK_S) : 0;
-    follow(&e->yaw_bias, imu->yaw_rate - wheel_rate, rolling ? TICK_S / 8 : TICK_S / 0.4f);
-    follow(&e->wheel_turn, wheel_rate * 0.5f, TICK_S / 0.5f);
-    follow(&e->gyro_turn, rolling ? (imu->yaw_rate - e->yaw_bias) * 0.5f : 0, TICK_S / 0.5f);
+    follow(&e->level, imu->up, TICK_S / 0.1f);
+    follow(&e->yaw_bias, imu->yaw_rate, TICK_S / 0.4f);
+    follow(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.2f);
+    e->still = !beyond(e->slow_rate, 0.12f) && !beyond(e->slip, 0.1f);
+    if (!e->still && e->age > AGE_HANDLED)
+        e->age = AGE_HANDLED;
 }
 
 void estimator_update(Estimator *e, const Config *c, const Imu *imu, const Wheel wheels[2], bool rolling)
@@ -63,7 +63,8 @@ void estimator_update(Estimator *e, const Config *c, const Imu *imu, const Wheel
     e->pose.tilt_rate = tilt_rate;
     track_position(e, c, wheels);
     track_tilt(e, imu, rolling);
-    track_heading(e, c, imu, wheels, rolling);
-    follow(&e->level, imu->up, TICK_S / 0.1f);
     follow(&e->sideways, imu->left, TICK_S / 0.1f);
+    e->still = false;
+    if (!rolling)
+        track_rest(e, imu);
 }

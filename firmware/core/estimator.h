@@ -12,7 +12,7 @@ typedef struct {
     float imu_tilt;
     float speed_change, rate_change; /* in the last tick */
     float heading;                   /* rad to the left, by the wheels */
-    float wheel_turn, gyro_turn;     /* the last half second's change of heading, by either */
+    float turned;                    /* its change in the last tick */
     float slip;                      /* m/s that the wheels gained lately and the body did not */
     float level, sideways;           /* smoothed specific force up and to the left, in g */
     float pitch_bias, yaw_bias;

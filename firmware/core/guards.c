@@ -33,21 +33,30 @@ static bool lifted(Guards *g, const Config *c, const Estimator *e)
     return slipping || racing;
 }
 
-static bool runs_backward(Guards *g, const Config *c, const Wheel wheels[2], uint8_t side)
+/* Each wheel, and then both together, since crossed encoders still agree with a turn. */
+static bool runs_backward(Guards *g, const Config *c, const Wheel wheels[2])
 {
-    follow(&g->expected[side], wheels[side].share, c->motor_response);
-    g->agreement[side] += g->expected[side] * wheels[side].moved;
-    return g->agreement[side] * c->metres_per_edge < -0.0004f;
+    for (uint8_t side = 0; side < 2; side++) {
+        follow(&g->expected[side], wheels[side].share, c->motor_response);
+        g->agreement[side] += g->expected[side] * wheels[side].moved;
+    }
+    g->agreement[2] += (g->expected[0] + g->expected[1]) * (wheels[0].moved + wheels[1].moved) * 0.5f;
+    for (uint8_t i = 0; i < 3; i++)
+        if (g->agreement[i] * c->metres_per_edge < -0.0004f)
+            return true;
+    return false;
 }
 
-static bool miswired(const Estimator *e)
+bool guards_miswired(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2], float yaw_rate)
 {
-    bool opposed = beyond(e->gyro_turn, 0.04f) && beyond(e->wheel_turn, 0.04f) &&
-                   (e->gyro_turn > 0) != (e->wheel_turn > 0);
-    return opposed || beyond(e->gyro_turn - e->wheel_turn, 0.25f) || beyond(e->heading, 0.6f);
+    follow(&g->wheel_turn, e->turned * (0.5f / TICK_S), TICK_S / 0.5f);
+    follow(&g->gyro_turn, (yaw_rate - e->yaw_bias) * 0.5f, TICK_S / 0.5f);
+    bool opposed = beyond(g->gyro_turn, 0.04f) && beyond(g->wheel_turn, 0.04f) &&
+                   (g->gyro_turn > 0) != (g->wheel_turn > 0);
+    return opposed || beyond(g->gyro_turn - g->wheel_turn, 0.12f) || runs_backward(g, c, wheels);
 }
 
-uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2], bool starting)
+uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
     if (beyond(e->pose.tilt, c->fall_tilt) || beyond(e->sideways, 0.3f))
         return CAUSE_FALL;
@@ -55,7 +64,5 @@ uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel
         return CAUSE_STALL_LEFT;
     if (stalled(&g->stalls[1], c, &wheels[1]))
         return CAUSE_STALL_RIGHT;
-    if (starting && (runs_backward(g, c, wheels, 0) || runs_backward(g, c, wheels, 1) || miswired(e)))
-        return CAUSE_WIRING;
     return lifted(g, c, e) ? CAUSE_LIFT : CAUSE_NONE;
 }

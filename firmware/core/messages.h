@@ -103,7 +103,7 @@ _Static_assert(sizeof(Hello) == 4, "padding in Hello");
 
 typedef struct {
     float metres_per_edge;
-    float per_track;
+    float turn_per_edge;
     float balance_point;
     float force_per_volt;
     float back_emf;

@@ -79,7 +79,10 @@ static uint8_t cut_off(Robot *r, bool host_lost)
         return r->battery.level;
     if (host_lost)
         return CAUSE_HOST_LOST;
-    uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels, r->hold.ticks < TICKS(1.4f));
+    uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels);
+    if (!cause && r->hold.ticks < TICKS(1.4f) &&
+        guards_miswired(&r->guards, &r->config, &r->estimator, r->wheels, r->imu.yaw_rate))
+        cause = CAUSE_WIRING;
     /* A robot whose battery is switched off falls or stalls first, but that is not the cause. */
     return cause && r->battery.off_ticks ? CAUSE_BATTERY_OFF : cause;
 }

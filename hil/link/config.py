@@ -31,7 +31,7 @@ def config_of(robot: Robot) -> Config:
         **drive._asdict(),
         **Envelope.of(robot)._asdict(),
         metres_per_edge=robot.metres_per_edge,
-        per_track=1 / robot.wheels.track_m,
+        turn_per_edge=robot.metres_per_edge / robot.wheels.track_m,
         balance_point=math.radians(calibration.balance_point_deg),
         gain_x=gain_x,
         gain_speed=gain_speed,

@@ -105,7 +105,7 @@ class Config(NamedTuple):
     """SI units. The floats come first, and the wiring last."""
 
     metres_per_edge: f32
-    per_track: f32
+    turn_per_edge: f32
     balance_point: f32
     force_per_volt: f32
     back_emf: f32

@@ -50,6 +50,11 @@ class Batch(ABC):
         steps: Any = self.steps.copy()
         return step_info(state, force, steps)
 
+    @property
+    def output(self) -> NDArray[Any]:
+        """What last reached the motors: the force, or where there is one, the duty."""
+        return self.force
+
     @abstractmethod
     def restart(self, mask: Mask, observations: Array) -> None:
         """Begin a new episode in the masked copies, and overwrite their observations."""

@@ -114,9 +114,13 @@ class Robots(Batch):
     def restart(self, mask: Mask, observations: Array) -> None:
         _restart(mask, self._plants, self._copies, self._counters, self.steps, self.force, observations)
 
+    @property
+    def output(self) -> np.ndarray:
+        return self._copies["sent"][:, 0]
+
     def info(self, observations: Array) -> dict[str, Any]:
         return super().info(observations) | {
-            "duty": self._copies["sent"][:, 0].astype(np.int64),
+            "duty": self.output.astype(np.int64),
             "cause": _CAUSES[self._copies["breach"]],
             "ticks": np.minimum(self.steps, 1),
             "driver": _DRIVERS[np.minimum(self.steps, 1)],

@@ -1,0 +1,18 @@
+"""Policies: training, evaluating, identifying the robot, and fine-tuning."""
+
+from typing import TYPE_CHECKING
+
+from sim.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from hil.learn.evaluation import evaluate as evaluate
+    from hil.learn.finetuning import finetune as finetune
+    from hil.learn.identification import identify as identify
+    from hil.learn.training import train as train
+else:
+    __getattr__, __all__ = lazy_names(
+        evaluate="hil.learn.evaluation",
+        finetune="hil.learn.finetuning",
+        identify="hil.learn.identification",
+        train="hil.learn.training",
+    )

@@ -1,0 +1,94 @@
+"""A small dense network from observations to force, with no torch."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hil.link.messages import Activation
+from sim.errors import InputError
+from sim.jit import kernel
+from sim.task import FORCE_MAX, Array, clip
+
+WIDTH_MAX = 1024
+LAYERS_MAX = 8
+_BLOCK = 128  # observations at a time, which stay in the cache
+
+
+@dataclass(frozen=True)
+class Layer:
+    weights: Array  # outputs by inputs
+    biases: Array
+    activation: Activation
+
+    def after_scaling(self, factors: Any) -> Self:
+        """The layer that first multiplies its inputs by `factors`."""
+        return type(self)(np.float32(self.weights * factors), self.biases, self.activation)  # type: ignore[arg-type]
+
+
+class Network:
+    """Takes observations in SI units. Its one output, clipped to +-1, is the share of the largest force."""
+
+    def __init__(self, layers: list[Layer]) -> None:
+        widths = [4, *(len(layer.biases) for layer in layers)]
+        shapes = [layer.weights.shape for layer in layers]
+        if shapes != list(zip(widths[1:], widths, strict=False)) or widths[-1] != 1:
+            raise InputError(f"Layers of shapes {shapes} do not lead from 4 observations to 1 force.")
+        if len(layers) > LAYERS_MAX or max(widths) > WIDTH_MAX:
+            raise InputError(f"The network is too large: at most {LAYERS_MAX} layers of {WIDTH_MAX} are supported.")
+        self.layers = layers
+        self._shapes = np.array([(*layer.weights.shape, layer.activation) for layer in layers], np.int64)
+        parts = [np.column_stack([layer.biases, layer.weights]).ravel() for layer in layers]
+        self._parameters = np.concatenate(parts).astype(np.float32)
+        if not np.abs(self._parameters).max() < 1e6:
+            raise InputError("The network has weights that are not finite, or absurdly large. Train it again.")
+        self(np.zeros(4))  # compile before any motor is live
+
+    def __call__(self, observation: Any) -> Array:
+        """A force for an observation, or forces for a batch of them."""
+        observations = np.ascontiguousarray(observation, np.float32)
+        if observations.shape[-1] != 4:
+            raise InputError(f"An observation has 4 values, and this has shape {observations.shape}.")
+        forces = np.empty((*observations.shape[:-1], 1), np.float32)
+        _forward(self._shapes, self._parameters, observations.ravel(), forces.ravel())
+        return forces
+
+
+@kernel
+def _tanh(value: float) -> float:
+    """Lambert's continued fraction, good to 1e-5. Unlike libm's, it vectorises."""
+    x = clip(value, 6.1)
+    q = x * x
+    above = 34459425 + q * (4729725 + q * (135135 + q * (990 + q)))
+    below = 34459425 + q * (16216200 + q * (945945 + q * (13860 + q * 45)))
+    return x * above / below
+
+
+@kernel
+def _forward(shapes: Any, parameters: Any, observations: Any, forces: Any) -> None:
+    size = (max(shapes[:, 0].max(), 4), min(len(forces), _BLOCK))
+    inputs, outputs = np.empty(size, np.float32), np.empty(size, np.float32)
+    for first in range(0, len(forces), _BLOCK):
+        count = min(len(forces) - first, _BLOCK)
+        for k in range(4):
+            for n in range(count):
+                inputs[k, n] = observations[4 * (first + n) + k]
+        at = 0
+        for layer in range(len(shapes)):
+            for i in range(shapes[layer, 0]):
+                for n in range(count):
+                    outputs[i, n] = parameters[at]
+                for k in range(shapes[layer, 1]):
+                    weight = parameters[at + 1 + k]
+                    for n in range(count):
+                        outputs[i, n] += weight * inputs[k, n]
+                at += 1 + shapes[layer, 1]
+                if shapes[layer, 2] == Activation.TANH.value:
+                    for n in range(count):
+                        outputs[i, n] = _tanh(outputs[i, n])
+                elif shapes[layer, 2] == Activation.RELU.value:
+                    for n in range(count):
+                        outputs[i, n] = max(outputs[i, n], 0)
+            inputs, outputs = outputs, inputs
+        for n in range(count):
+            forces[first + n] = FORCE_MAX * clip(inputs[0, n], 1.0)
