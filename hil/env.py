@@ -2,18 +2,19 @@
 
 import sys
 import weakref
-from contextlib import suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
 
 from hil.link.connection import Connection
 from hil.link.discovery import only_port
-from hil.link.messages import X_SCALE, Command, Launch, Mode, Request, State, Want
+from hil.link.messages import X_SCALE, Cause, Command, Flag, Launch, Mode, Request, State, Want
 from hil.link.port import PortLike
 from hil.recording.writer import Recorder
 from hil.safety import Ending, Safety, pose_of
-from hil.stand import STAND_UP_S, Say, Stand
+from hil.stand import SETTLE_S, STAND_UP_S, Say, Stand
 from sim import task
 from sim.base_env import PendulumEnv
 from sim.errors import InputError, LinkError
@@ -22,6 +23,9 @@ from sim.jit import kernel
 from sim.profile import Robot
 from sim.profile_file import ProfileLike, load_robot
 from sim.task import Array, Info, Step
+
+
+_CONFIGURED = int(Flag.CONFIGURED)
 
 
 def say_aloud(words: str) -> None:
@@ -35,8 +39,9 @@ def is_mock(port: PortLike | None) -> bool:
 class RobotEnv(PendulumEnv):
     """A real or mock robot, with the spaces, reward, info and endings of `sim.BalanceEnv`.
 
-    Start: `reset` waits for a settled hold, and for the user if the robot is down. `options={"goal": m}`
-    places the goal; otherwise it is drawn from up to 0.3 m away.
+    Start: `reset` waits for a settled hold, and for the user if the robot is down. Its options are `goal`
+    (metres ahead; else drawn from up to 0.3), `steps` (this episode's length) and `settle_s` (the longest
+    wait for calm).
     Step: sends the force and returns on the device's next state. `info["ticks"]` says how many periods
     that took, and `info["driver"]` whether "host" or "hold" drove.
     End: terminated at a limit, a take-over or a fall; truncated by time, lateness or a fault.
@@ -52,7 +57,7 @@ class RobotEnv(PendulumEnv):
         max_episode_steps: int = task.EPISODE_STEPS,
         render_mode: str | None = None,
         *,
-        record: StrPath | Recorder | None = None,
+        record: StrPath | None = None,
         stand_up_s: float = STAND_UP_S,
         on_board: bool = False,
         say: Say = say_aloud,
@@ -64,6 +69,8 @@ class RobotEnv(PendulumEnv):
             )
         profile = load_robot("reference" if robot is None else robot)
         super().__init__(profile, max_episode_steps, render_mode)
+        self.own_robot = profile  # as given, while `robot` follows `configure`
+        self.recorder: Recorder | None = None
         self.goal = 0.0  # m from home
         self.host_seconds = 0.0  # spent in episodes
         self.stand_up_s = stand_up_s
@@ -73,30 +80,29 @@ class RobotEnv(PendulumEnv):
         _observe((0.0, 0.0, 0.0, 0.0), np.empty(4, np.float32))  # compile before any motor is live
 
         self.link = link = Connection(only_port() if port is None else port, profile)
-        try:
+        with ExitStack() as self._closers:
+            self._closers.callback(link.close)
             link.start(on_board)
-            if on_board and not link.identity.policy_crc:
-                raise InputError("The robot holds no policy. Store one with `hil deploy`.")
-            self.recorder = record if isinstance(record, Recorder | None) else Recorder(record, profile)
-        except BaseException:
-            link.close()
-            raise
-        if self.recorder:
-            link.on_state = self.recorder.listener(link)
+            if record is not None:
+                self.record(record)
+            closers = self._closers.pop_all()
+        self._closers = closers
         self.stand = Stand(link, say, lambda: link.configure(link.robot, on_board))
-        self._leave = weakref.finalize(self, _leave, link, self.recorder, say)
+        self._leave = weakref.finalize(self, _leave, link, closers, say)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
         offset = self.np_random.uniform(-task.GOAL_RANGE_M, task.GOAL_RANGE_M)
-        offset = float((options or {}).get("goal", offset))
+        options = options or {}
+        offset = float(options.get("goal", offset))
+        self._last_step = options.get("steps", self.max_episode_steps)
         if not abs(offset) <= task.GOAL_RANGE_M:
             raise InputError(f"The goal is {offset} m away. Keep it within {task.GOAL_RANGE_M} m.")
         self._end_episode()
         if seed is not None and self.link.port.lock_step:
             self.link.port.lock_step.restart(seed)
             self.link.start(self._on_board)
-        self._answering = self.stand.settle(self.stand_up_s)
+        self._answering = self.stand.settle(self.stand_up_s, options.get("settle_s", SETTLE_S))
         self._episode = (self._answering.episode + 1) & 0xFFFF
         self.goal = pose_of(self._answering)[0] + offset
         self.force, self.steps, self.running = 0.0, 0, True
@@ -120,14 +126,14 @@ class RobotEnv(PendulumEnv):
             self._end_episode()
             raise
         ticks = (state.sequence - self._answering.sequence) & 0xFFFF
-        if not state.flags:  # a restarted device counts anew
+        if not state.flags & _CONFIGURED:  # a restarted device counts anew
             ticks = 1
         terminated = ending is not None and ending.terminated
         obeyed = state.episode == self._episode and (state.mode == Mode.HOST or (terminated and ticks == 1))
         self._answering = state
         self.steps += 1
         self.host_seconds += self.robot.dt * (ticks if obeyed else 1)
-        truncated = (ending is not None and not terminated) or self.steps >= self.max_episode_steps
+        truncated = (ending is not None and not terminated) or self.steps >= self._last_step
         if terminated or truncated:
             self._end_episode()
         observation, reward, info = self._report(
@@ -135,12 +141,29 @@ class RobotEnv(PendulumEnv):
         )
         return observation, reward, terminated, truncated, info
 
-    def configure(self, robot: Robot) -> None:
-        """Use another profile of the same robot from now on, such as a fitted one. It keeps holding."""
+    def configure(self, robot: ProfileLike, drive_as: Robot | None = None) -> None:
+        """Use another profile of the same robot from now on, such as a fitted one. It keeps holding.
+
+        With `drive_as`, forces become duties by that profile instead.
+        """
+        robot = load_robot(robot)
         self._end_episode()
-        self._safety = Safety(robot)
-        self.link.configure(robot)
+        self._safety = Safety(robot, drive_as)
+        if robot != self.robot:
+            self.link.configure(robot)
         self.robot = robot
+
+    def record(self, parent: StrPath, label: str = "env", settings: Mapping[str, Any] | None = None) -> Recorder:
+        """Record every state from now on, in a new dated folder inside `parent`."""
+        self.recorder = recorder = Recorder(parent, self.own_robot, label, settings)
+        self._closers.callback(recorder.close)
+        self.link.listeners.append(recorder.listener(self.link))
+        return recorder
+
+    @property
+    def falls(self) -> int:
+        """How many the device has reported."""
+        return self.link.faults[Cause.FALL]
 
     def stop(self) -> None:
         """Cut the motors at once. A standing robot drops."""
@@ -190,7 +213,7 @@ def _observe(state: Any, observation: Array) -> float:
     return float(task.reward(*state))
 
 
-def _leave(link: Connection, recorder: Recorder | None, say: Say) -> None:
+def _leave(link: Connection, closers: ExitStack, say: Say) -> None:
     """Runs once: on `close`, or when the environment is dropped or the program ends without it."""
     try:
         link.request(Want.HOLD)
@@ -202,6 +225,4 @@ def _leave(link: Connection, recorder: Recorder | None, say: Say) -> None:
         link.request(Want.STOP)
         raise
     finally:
-        link.close()
-        if recorder:
-            recorder.close()
+        closers.close()

@@ -26,7 +26,7 @@ class Stand:
         self._said = ""
         self._up_since = connection.port.now()
 
-    def settle(self, limit_s: float = STAND_UP_S) -> State:
+    def settle(self, limit_s: float, settle_s: float) -> State:
         """Return once the robot holds calmly near home."""
         link, now = self._link, self._link.port.now
         link.catch_up()
@@ -42,7 +42,7 @@ class Stand:
 
             if state.mode == Mode.HOLD and state.flags & Flag.BATTERY_LOW:
                 raise RobotError(describe(Cause.BATTERY_LOW))
-            if now() - calm_since >= CALM_S or now() - ready_since > SETTLE_S:
+            if now() - calm_since >= CALM_S or now() - ready_since > settle_s:
                 return state
             if now() > deadline and not ready:
                 link.request(Want.HOLD)

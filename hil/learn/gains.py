@@ -10,7 +10,7 @@ from hil.learn.evaluation import Progress
 from hil.learn.network import Network
 from hil.learn.objective import Objective
 
-GENERATIONS, CANDIDATES, EPISODES, ELITE = 12, 20, 48, 5
+GENERATIONS, CANDIDATES, EPISODES, ELITE = 12, 20, 96, 5
 
 
 def tune_gains(network: Network, objective: Objective, rng: np.random.Generator, progress: Progress) -> Network:

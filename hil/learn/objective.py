@@ -13,7 +13,7 @@ from sim.wrappers import SURVIVAL_BONUS
 
 STEPS = 250  # of a training episode: the way to the goal, and a while there
 JITTER_ALLOWED = 1.3  # times the LQR's
-FAILURE_COST = 3.0  # in whole episodes' bonuses, on top of the bonus forgone
+FAILURE_COST = 1.0  # in whole episodes' bonuses, on top of the bonus forgone
 
 
 class Objective:

@@ -1,5 +1,6 @@
 """Training in simulation: a start, a search over its gains, then PPO, keeping the best network seen."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Literal
 
@@ -48,17 +49,24 @@ def train(
     profile, rng, logger = load_profile(robot), np.random.default_rng(seed), _logger(tensorboard)
     objective = Objective(profile, spread, reward, rng)
     network = start if isinstance(start, Network) else _first_network(profile, not scratch, rng)
+    luck = rng.integers(2**32)
+
+    def score(candidate: Network) -> float:
+        return float(objective.scores(candidate, 1, 2000, np.random.default_rng(luck))[0])
+
     if not scratch:
-        network = tune_gains(network, objective, rng, progress)
+        network = max(network, tune_gains(network, objective, rng, progress), key=score)
+    if isinstance(start, Network) and score(regulator := _first_network(profile, True, rng)) > score(network):
+        network = max(regulator, tune_gains(regulator, objective, rng, progress), key=score)  # past mending
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # more are slower on so small a network, and make results depend on the machine
     try:
-        network = _ppo(network, objective, steps, scratch, rng, logger, progress)
+        network = _ppo(network, objective, score, steps, scratch, rng, logger, progress)
     finally:
         torch.set_num_threads(threads)
         logger.close()
     if scratch:
-        network = tune_gains(network, objective, rng, progress)
+        network = max(network, tune_gains(network, objective, rng, progress), key=score)
     return Policy(network.layers, profile)
 
 
@@ -80,14 +88,14 @@ def _first_network(profile: Profile, from_lqr: bool, rng: np.random.Generator) -
 
 
 def _ppo(
-    network: Network, objective: Objective, steps: int, scratch: bool, rng: np.random.Generator, logger: Logger,
-    progress: Progress,
+    network: Network, objective: Objective, score: Callable[[Network], float], steps: int, scratch: bool,
+    rng: np.random.Generator, logger: Logger, progress: Progress,
 ) -> Network:  # fmt: skip
-    scale, luck = scale_of(objective.profile), rng.integers(2**32)
-    rate = 5e-3 if scratch else 1e-3
+    scale = scale_of(objective.profile)
+    rate = 5e-3 if scratch else 5e-4
     model = ppo_from(
-        network, BatchVecEnv(objective, COPIES, 1 - GAMMA, rng), scale, noise=0.3 if scratch else 0.08,
-        n_steps=ROLLOUT, batch_size=1024, n_epochs=4, gamma=GAMMA, gae_lambda=0.9, seed=int(luck),
+        network, BatchVecEnv(objective, COPIES, 1 - GAMMA, rng), scale, noise=0.3 if scratch else 0.05,
+        n_steps=ROLLOUT, batch_size=1024, n_epochs=4, gamma=GAMMA, gae_lambda=0.9, seed=int(rng.integers(2**32)),
         learning_rate=lambda remaining: rate * max(remaining, 0.1),
     )  # fmt: skip
     model.set_logger(logger)
@@ -98,7 +106,7 @@ def _ppo(
         progress("PPO", share)
         if share * CHECKS >= len(tried) or share == 1:
             candidate = network_of(model, scale)
-            tried.append((objective.scores(candidate, 1, 1000, np.random.default_rng(luck))[0], candidate))
+            tried.append((score(candidate), candidate))
             logger.record("eval/score", tried[-1][0])
 
     model.learn(steps, EachRollout(check))

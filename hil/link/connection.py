@@ -1,6 +1,7 @@
 """A conversation with one device. It has no threads, and its deadlines come from the port's clock."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -25,7 +26,7 @@ from hil.link.messages import (
     unpack,
 )
 from hil.link.port import Port, PortLike
-from sim.errors import LinkError
+from sim.errors import InputError, LinkError
 from sim.profile import Robot
 
 BOOT_S = 5.0  # opening the port resets the board, and a bootloader is deaf for up to 2 s
@@ -46,7 +47,8 @@ class Connection:
         self.states = 0  # received so far
         self.lost_states = 0
         self.arrived_at = self.port.now()
-        self.on_state: Callable[[State], None] | None = None
+        self.faults: Counter[int] = Counter()  # by Cause
+        self.listeners: list[Callable[[State], None]] = []
         self._decoder = frames.Decoder()
         self._bytes = 0
         self._last_body = b""
@@ -77,6 +79,8 @@ class Connection:
                 f"The firmware on {self.port.name} was built for other pins than those of {self.robot.name!r}. "
                 "Give the right --robot, or run `hil flash`."
             )
+        if stored_config and not identity.policy_crc:
+            raise InputError("The robot holds no policy. Store one with `hil deploy`.")
         self.configure(self.robot, stored_config)
         if self.state.mode == Mode.FAULT:  # from before our time
             self.request(Want.STOP)
@@ -167,11 +171,13 @@ class Connection:
     def _note(self, state: State) -> None:
         if self.states and state.flags & Flag.CONFIGURED:
             self.lost_states += (state.sequence - self.state.sequence - 1) & 0xFFFF
+        if state.mode == Mode.FAULT and self.state.mode != Mode.FAULT and self.states:
+            self.faults[state.cause] += 1
         self.state = state
         self.states += 1
         self.arrived_at = self.port.now()
-        if self.on_state:
-            self.on_state(state)
+        for listener in self.listeners:
+            listener(state)
 
     def _no_answer(self) -> LinkError:
         name = self.port.name

@@ -1,0 +1,85 @@
+"""Running policies on the robot, and choosing between two of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hil.env import RobotEnv
+from hil.learn.evaluation import Progress
+from hil.learn.policy import Policy
+from sim.profile import Robot
+from sim.task import GOAL_RANGE_M, Controller, Reward
+
+GOALS = (GOAL_RANGE_M, -GOAL_RANGE_M) * 2
+EPISODE_S = 3.0
+TRIAL_S = 2 * len(GOALS) * EPISODE_S
+
+
+@dataclass(frozen=True)
+class Episode:
+    number: int  # as in the recording
+    total: float  # the return
+    steps: int
+    terminated: bool
+    cause: str
+
+
+def play(
+    env: RobotEnv,
+    controller: Controller,
+    reward: Reward | None = None,
+    each_step: Callable[[], object] = lambda: None,
+    seed: int | None = None,
+    **options: Any,
+) -> Episode:
+    """One episode, with `options` for `reset`."""
+    observation, info = env.reset(seed=seed, options=options)
+    total, terminated = 0.0, False
+    while env.running:
+        observation, standard, terminated, _, info = env.step(controller(observation))
+        total += float(reward(observation, np.asarray(info["force_applied"], np.float32))) if reward else standard
+        each_step()
+    return Episode(env.link.state.episode, total, env.steps, terminated, info["cause"])
+
+
+@dataclass(frozen=True)
+class Trial:
+    original: list[Episode] = field(default_factory=list)
+    tuned: list[Episode] = field(default_factory=list)
+
+    @property
+    def tuned_wins(self) -> bool:
+        """By survival, then by return. A tie keeps the original."""
+        return _standing(self.tuned) > _standing(self.original)
+
+
+def try_both(
+    env: RobotEnv, original: Policy, original_robot: Robot, tuned: Policy, reward: Reward | None, progress: Progress
+) -> Trial:
+    """Each policy's force becomes duty by its own profile, while the best profile known guards the robot."""
+    trial, guard = Trial(), env.robot
+    steps, start = round(EPISODE_S / guard.dt), env.host_seconds
+    for goal in GOALS:
+        pair = []
+        for policy, robot in ((original, original_robot), (tuned, guard)):
+            env.configure(guard, drive_as=robot)
+            show = lambda: progress("Trial", (env.host_seconds - start) / TRIAL_S)  # noqa: E731
+            pair.append(play(env, policy, reward, show, goal=goal, steps=steps, settle_s=3.0))
+        # An episode cut short by the link or a fault says nothing about its policy.
+        if all(episode.terminated or not episode.cause for episode in pair):
+            trial.original.append(pair[0])
+            trial.tuned.append(pair[1])
+    progress("Trial", 1)
+    return trial
+
+
+def mean_return(episodes: list[Episode]) -> float | None:
+    return float(np.mean([episode.total for episode in episodes])) if episodes else None
+
+
+def _standing(episodes: list[Episode]) -> tuple[int, int, float]:
+    """Among policies that both fail, the one that lasts longer has survived better."""
+    survived = sum(not episode.terminated for episode in episodes)
+    return survived, sum(episode.steps for episode in episodes), sum(episode.total for episode in episodes)

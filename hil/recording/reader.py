@@ -1,0 +1,123 @@
+"""Reading a recording, also after a crash or a trip through a spreadsheet."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TextIO
+
+import numpy as np
+
+from hil.link.messages import Cause, Mode
+from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
+from sim.errors import InputError
+from sim.files import StrPath, check_readable
+from sim.profile import Robot
+from sim.profile_file import load_robot
+
+LIMIT_BYTES = 1_000_000_000  # more than two days
+_LINE_MAX = 4000
+_CHUNK_BYTES = 2_000_000
+_WORDS = {
+    "mode": {mode.name.lower(): mode for mode in Mode},
+    "cause": {cause.name.lower(): cause for cause in Cause} | {"": Cause.NONE, "unknown": Cause.NONE},
+}
+_TEXT = np.dtype([(name, "U16" if name in _WORDS else np.float64) for name in COLUMNS])
+_TICK = np.dtype([(name, np.uint8 if name in _WORDS else "f8" if name == "time_s" else "f4") for name in COLUMNS])
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`ticks` has a field for each column, with `mode` and `cause` as Mode and Cause numbers."""
+
+    folder: Path
+    robot: Robot
+    settings: dict[str, Any]
+    ticks: np.ndarray
+
+    @classmethod
+    def load(cls, path: "StrPath | Self") -> Self:
+        """From a recording's folder, or a CSV file in it."""
+        if isinstance(path, Recording):
+            return path  # type: ignore[return-value]
+        table = Path(path) / TICKS_FILE if Path(path).is_dir() else Path(path)
+        folder = check_readable(table, "recording", LIMIT_BYTES).parent
+        try:
+            with table.open(encoding="utf-8-sig") as file:
+                ticks = np.concatenate([np.empty(0, _TICK), *_chunks(file, table)])
+        except UnicodeDecodeError:
+            raise InputError(f"{table} is not UTF-8 text. If it is a recording, save it as CSV UTF-8.") from None
+        if not len(ticks):
+            raise InputError(f"{table} has no rows. Record again with `hil run`.")
+        if (back := np.flatnonzero(np.diff(ticks["time_s"]) < 0)).size:
+            raise InputError(f"{table}: time_s goes back after {ticks['time_s'][back[0]]:g}. Sort the rows by it.")
+        if not (folder / PROFILE_FILE).exists():
+            raise InputError(f"{folder} has no {PROFILE_FILE}. Keep a recording's files together in their folder.")
+        return cls(folder, load_robot(folder / PROFILE_FILE), _settings(folder / SETTINGS_FILE), ticks)
+
+    @property
+    def host_seconds(self) -> float:
+        return np.count_nonzero(self.ticks["mode"] == Mode.HOST) * self.robot.dt
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    try:
+        settings = json.loads(check_readable(path, "recording's settings", 1_000_000).read_text("utf-8-sig"))
+        version = settings["format"]
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f'{path} is damaged. Replace its text by {{"format": {FORMAT}}}.') from None
+    if version != FORMAT:
+        raise InputError(f"{path} has format {version!r}, and this version reads {FORMAT}. Upgrade the package.")
+    return dict(settings)
+
+
+def _chunks(file: TextIO, path: Path) -> Iterator[np.ndarray]:
+    number, separator, names = _header(file, path)
+    columns = [names.index(name) for name in COLUMNS]
+    while text := file.read(_CHUNK_BYTES) + file.readline(_LINE_MAX):
+        lines = (text if separator == "," else text.replace(",", ".")).lower().split("\n")
+        if lines[-1].count(separator) < len(names) - 1 or lines[-1].endswith(separator):
+            lines.pop()  # empty, or cut short by a crash
+        try:
+            yield _parse(lines, separator, columns)
+        except ValueError:
+            for at, line in enumerate(lines, number + 1):
+                try:
+                    _parse([line], separator, columns)
+                except ValueError:
+                    raise InputError(f"{path}, line {at}: cannot read {line[:120]!r}. Mend or delete it.") from None
+        number += len(lines)
+
+
+def _header(file: TextIO, path: Path) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and names. A title may stand above it."""
+    for number, line in enumerate(itertools.islice(iter(lambda: file.readline(_LINE_MAX), ""), 20), 1):
+        for separator in ",;\t|":
+            names = [re.sub(r"[\s-]+", "_", name.strip(' "\n').lower()) for name in line.split(separator)]
+            if COLUMNS[0] in names and len(names) > 1:
+                if wrong := [name for name in COLUMNS if names.count(name) != 1]:
+                    raise InputError(f"{path} needs exactly one column for {', '.join(wrong)}. Restore the header.")
+                return number, separator, names
+    raise InputError(f"{path} is not a recording: it has no header with {COLUMNS[0]}. Give a folder from runs/.")
+
+
+def _parse(lines: list[str], separator: str, columns: list[int]) -> np.ndarray:
+    blank = separator + ' "'
+    rows = [line for line in lines if line.strip(blank)]
+    ticks = np.empty(len(rows), _TICK)
+    if rows:
+        table = np.loadtxt(rows, _TEXT, comments=None, delimiter=separator, usecols=columns, quotechar='"', ndmin=1)
+        for name in COLUMNS:
+            values = table[name]
+            if name in _WORDS:
+                words, values = np.char.strip(values), np.full(len(rows), np.nan)
+                for word, code in _WORDS[name].items():
+                    values[words == word] = code
+            if not (np.abs(values) < 1e9).all():
+                raise ValueError(name)
+            ticks[name] = values
+    return ticks
