@@ -1,6 +1,5 @@
 """The robot as a Gymnasium environment."""
 
-import sys
 import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -8,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from hil.connect import connect, is_mock, say_aloud
 from hil.link.connection import Connection
-from hil.link.discovery import only_port
 from hil.link.messages import X_SCALE, Cause, Command, Flag, Launch, Mode, Request, State, Want
 from hil.link.port import PortLike
 from hil.recording.writer import Recorder
 from hil.safety import Ending, Safety, pose_of
-from hil.stand import SETTLE_S, STAND_UP_S, Say, Stand
+from hil.stand import SETTLE_S, STAND_UP_S, Say, Stand, leave
 from sim import task
 from sim.base_env import PendulumEnv
 from sim.errors import InputError, LinkError
@@ -24,16 +23,7 @@ from sim.profile import Robot
 from sim.profile_file import ProfileLike, load_robot
 from sim.task import Array, Info, Step
 
-
 _CONFIGURED = int(Flag.CONFIGURED)
-
-
-def say_aloud(words: str) -> None:
-    print(words, file=sys.stderr, flush=True)
-
-
-def is_mock(port: PortLike | None) -> bool:
-    return str(getattr(port, "port", port)).lower().startswith("mock://")
 
 
 class RobotEnv(PendulumEnv):
@@ -79,7 +69,8 @@ class RobotEnv(PendulumEnv):
         self._episode = 0
         _observe((0.0, 0.0, 0.0, 0.0), np.empty(4, np.float32))  # compile before any motor is live
 
-        self.link = link = Connection(only_port() if port is None else port, profile)
+        self.link = link = connect(port, profile, say)
+        self._paced = link.port.lock_step is not None
         with ExitStack() as self._closers:
             self._closers.callback(link.close)
             link.start(on_board)
@@ -87,7 +78,7 @@ class RobotEnv(PendulumEnv):
                 self.record(record)
             closers = self._closers.pop_all()
         self._closers = closers
-        self.stand = Stand(link, say, lambda: link.configure(link.robot, on_board))
+        self._stand = Stand(link, say, lambda: link.configure(link.robot, on_board))
         self._leave = weakref.finalize(self, _leave, link, closers, say)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
@@ -102,7 +93,7 @@ class RobotEnv(PendulumEnv):
         if seed is not None and self.link.port.lock_step:
             self.link.port.lock_step.restart(seed)
             self.link.start(self._on_board)
-        self._answering = self.stand.settle(self.stand_up_s, options.get("settle_s", SETTLE_S))
+        self._answering = self._stand.settle(self.stand_up_s, options.get("settle_s", SETTLE_S))
         self._episode = (self._answering.episode + 1) & 0xFFFF
         self.goal = pose_of(self._answering)[0] + offset
         self.force, self.steps, self.running = 0.0, 0, True
@@ -215,14 +206,5 @@ def _observe(state: Any, observation: Array) -> float:
 
 def _leave(link: Connection, closers: ExitStack, say: Say) -> None:
     """Runs once: on `close`, or when the environment is dropped or the program ends without it."""
-    try:
-        link.request(Want.HOLD)
-        if link.state.mode == Mode.HOLD:
-            say(f"The robot holds for {link.robot.limits.host_timeout_s:g} s more. Pick it up.")
-    except LinkError:
-        pass  # the device holds, then stops, by itself
-    except KeyboardInterrupt:
-        link.request(Want.STOP)
-        raise
-    finally:
-        closers.close()
+    with closers:
+        leave(link, say)

@@ -1,12 +1,13 @@
 """Getting the robot into a settled hold, with the user's help only when it is down, and leaving it safely."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from hil.causes import RESTARTED, describe
 from hil.link.connection import Connection
 from hil.link.messages import Cause, Cue, Flag, Mode, Pose, Request, State, Want
 from hil.safety import pose_of
-from sim.errors import RobotError
+from sim.errors import LinkError, RobotError
 from sim.limits import drift_allowance
 
 Say = Callable[[str], None]
@@ -55,14 +56,6 @@ class Stand:
             starting = state.mode == Mode.HOLD and not state.flags & Flag.READY
             self._help(state)
 
-    def wait_for_pick_up(self, limit_s: float = STAND_UP_S) -> None:
-        """Keep the robot holding until it is picked up."""
-        link = self._link
-        link.request(Want.HOLD)
-        deadline = link.port.now() + limit_s
-        while link.next_state().mode == Mode.HOLD and link.port.now() < deadline:
-            self._tell("Pick the robot up. Ctrl-C cuts the motors at once.", Pose.LIFT)
-
     def _help(self, state: State) -> None:
         link = self._link
         if not state.flags & Flag.CONFIGURED:
@@ -109,3 +102,26 @@ class Stand:
             f"The robot was not upright and still within {limit_s:g} s. Stand it up; if you had, the profile has "
             "the IMU's mounting wrong, so run `hil calibrate`."
         )
+
+
+def wait_for_pick_up(link: Connection, say: Say) -> None:
+    """Keep a standing robot holding until it is picked up, for up to a minute."""
+    link.request(Want.HOLD)
+    if link.state.mode == Mode.HOLD:
+        say("Pick the robot up. Ctrl-C cuts the motors at once.")
+        link.send(Cue(Pose.LIFT, 0), copies=2)
+    deadline = link.port.now() + STAND_UP_S
+    while link.state.mode == Mode.HOLD and link.port.now() < deadline:
+        link.next_state()
+
+
+def leave(link: Connection, say: Say) -> None:
+    """Ask for hold, and say what follows. Ctrl-C meanwhile cuts the motors."""
+    with suppress(LinkError):  # with no link the device holds, then stops, by itself
+        try:
+            link.request(Want.HOLD)
+        except KeyboardInterrupt:
+            link.request(Want.STOP)
+            raise
+        if link.state.mode == Mode.HOLD:
+            say(f"The robot holds for {link.robot.limits.host_timeout_s:g} s more. Pick it up.")

@@ -3,15 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+import numpy as np
 
 from sim import task
 from sim.dynamics import State
 from sim.errors import InputError
 from sim.profile import Profile
+from sim.render.text import text_line
+from sim.render.window import Window
 from sim.task import Array
 
 if TYPE_CHECKING:
-    from sim.render.window import Window
+    from sim.render.picture import Painter
 
 
 class PendulumEnv(gymnasium.Env[Array, Array]):
@@ -32,10 +35,26 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
         self.force = 0.0
         self.steps = 0
         self.running = False
+        self._paced = True  # nothing else keeps it from running faster than a viewer can follow
+        self._painter: Painter | None = None
         self._window: Window | None = None
+        if render_mode == "rgb_array":
+            from sim.render import picture
+
+            self._painter = picture.Painter(robot)
+            self.render()  # the first drawing is slow
 
     def render(self) -> Any:
-        return None
+        if self._painter:
+            return np.asarray(self._painter.draw(self.state, self.force))
+        return text_line(self.robot, self.state, self.force) if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+            self._window = None
 
     def _show(self) -> None:
-        pass
+        if self.render_mode == "human":
+            self._window = self._window or Window(self.robot)
+            self._window.show(self.state, self.force, self._paced)

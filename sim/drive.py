@@ -27,7 +27,13 @@ class Drive(NamedTuple):
         stall_force = 2 * motor.stall_torque_nm / radius
         top_speed = motor.no_load_rpm * math.pi / 30 * radius
         friction = 2 * motor.friction_nm / radius
-        return cls(stall_force / motor.rated_v, stall_force / top_speed, friction, robot.calibration.dead_band, radius)
+        return cls(
+            stall_force / motor.rated_v,
+            stall_force / top_speed,
+            friction,
+            robot.calibration.dead_band,
+            radius,
+        )
 
 
 @kernel

@@ -16,9 +16,7 @@ def check_readable(path: StrPath, what: str, limit_bytes: int) -> Path:
     if not file.is_file():
         raise InputError(f"{file}: no such file. Give the path of a {what}.")
     if (size := file.stat().st_size) > limit_bytes:
-        raise InputError(
-            f"{file} has {size:,} bytes, and a {what} has at most {limit_bytes:,}. Is it the right file?"
-        )
+        raise InputError(f"{file} has {size:,} bytes, and a {what} has at most {limit_bytes:,}. Is it the right file?")
     return file
 
 

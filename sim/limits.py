@@ -9,9 +9,9 @@ import numpy as np
 from sim.drive import Drive
 from sim.dynamics import State
 from sim.jit import kernel
-from sim.regulator import linearise
 from sim.plant import pendulum_of
 from sim.profile import Robot
+from sim.regulator import linearise
 from sim.task import FORCE_MAX, clip
 
 RECOVERY_SHARE = 0.31  # of what full duty could recover; the rest is for mismatch, lag and backlash

@@ -70,9 +70,7 @@ def pendulum_of(profile: Profile) -> Pendulum:
         return Pendulum(*map(float, (p["mass"], p["moment"], p["inertia"], GRAVITY, p["radius"], p["rotor"])))
     cart = profile.cart
     moment = cart.pole_mass_kg * cart.half_length_m
-    return Pendulum(
-        cart.cart_mass_kg + cart.pole_mass_kg, moment, 4 / 3 * moment * cart.half_length_m, cart.gravity
-    )
+    return Pendulum(cart.cart_mass_kg + cart.pole_mass_kg, moment, 4 / 3 * moment * cart.half_length_m, cart.gravity)
 
 
 @kernel

@@ -39,9 +39,7 @@ def load_robot(source: ProfileLike) -> Robot:
     """As `load_profile`, for work that needs motors and pins."""
     profile = load_profile(source)
     if isinstance(profile, CartPole):
-        raise InputError(
-            f"{profile.name!r} exists in simulation only. Choose a real robot, such as `reference`."
-        )
+        raise InputError(f"{profile.name!r} exists in simulation only. Choose a real robot, such as `reference`.")
     return profile
 
 

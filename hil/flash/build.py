@@ -58,5 +58,13 @@ def store_hex(block: bytes) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "block").write_bytes(block)
-        run_tool("avr-objcopy", "-Ibinary", "-Oihex", f"--change-addresses={STORE_ADDRESS}", "block", "hex", cwd=folder)
+        run_tool(
+            "avr-objcopy",
+            "-Ibinary",
+            "-Oihex",
+            f"--change-addresses={STORE_ADDRESS}",
+            "block",
+            "hex",
+            cwd=folder,
+        )
         return (folder / "hex").read_text()

@@ -9,7 +9,7 @@ from hil.flash.build import Image
 from hil.flash.tools import find_tool, run_tool
 from hil.link.connection import Connection
 from hil.link.messages import Identity
-from hil.link.port import open_serial
+from hil.link.port import PortLike, open_serial
 from sim.errors import InputError, LinkError, RobotError
 from sim.profile import Robot
 
@@ -37,11 +37,11 @@ def upload(port: str, intel_hex: str) -> str:
             "avrdude", "-patmega328p", "-carduino", "-P", _device(port), f"-b{baud}", "-D", "-Uflash:w:image.hex:i",
             cwd=Path(scratch), advice="Check the cable, and run the command again.",
         )  # fmt: skip
+    time.sleep(_RESET_S)
     return BOOTLOADERS[baud]
 
 
-def identify(port: str, robot: Robot) -> Identity:
-    time.sleep(_RESET_S)
+def identify(port: PortLike, robot: Robot) -> Identity:
     with closing(Connection(port, robot)) as connection:
         return connection.greet()
 

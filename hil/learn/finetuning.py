@@ -14,8 +14,9 @@ from hil.learn.evaluation import Progress, no_progress
 from hil.learn.excitation import excite
 from hil.learn.identification import Fit, TooLittleData, identify
 from hil.learn.policy import Policy
+from hil.learn.running import mean_return
 from hil.learn.training import train
-from hil.learn.trial import TRIAL_S, mean_return, try_both
+from hil.learn.trial import TRIAL_S, try_both
 from hil.recording import FITTED_FILE
 from hil.recording.reader import Recording
 from sim.errors import InputError, RobotError
@@ -38,7 +39,9 @@ class Result:
     summary: dict[str, Any]
 
 
-def check_seconds(seconds: float) -> None:
+def check_settings(method: str, seconds: float, resuming: bool) -> None:
+    if method not in ("model", "ppo") or (resuming and method == "ppo"):
+        raise InputError("The method is 'model' or 'ppo', and only 'model' can resume from a recording.")
     if not SECONDS_MIN <= seconds <= SECONDS_MAX:
         raise InputError(
             f"Cannot fine-tune in {seconds:g} s, of which the trial takes {TRIAL_S:g}. "
@@ -58,9 +61,7 @@ def finetune(
     progress: Progress = no_progress,
 ) -> Result:
     """Spend at most `seconds` under host control, the trial included. `env` is left set up for the result."""
-    check_seconds(seconds)
-    if method not in ("model", "ppo") or (resume and method == "ppo"):
-        raise InputError("The method is 'model' or 'ppo', and only 'model' can resume from a recording.")
+    check_settings(method, seconds, bool(resume))
     earlier = [Recording.load(recording) for recording in resume]
     own, begun_s, falls = env.own_robot, env.host_seconds, env.falls
     start = load_robot(policy.profile_for(own))
@@ -96,7 +97,12 @@ def finetune(
 
 
 def _record_and_fit(
-    env: RobotEnv, own: Robot, earlier: list[Recording], seconds: float, rng: np.random.Generator, progress: Progress
+    env: RobotEnv,
+    own: Robot,
+    earlier: list[Recording],
+    seconds: float,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Fit:
     assert env.recorder
     fit, begun_s = None, env.host_seconds - sum(recording.host_seconds for recording in earlier)
@@ -115,5 +121,7 @@ def _record_and_fit(
                 env.configure((fit := identify([*earlier, env.recorder.folder], own)).robot)
     progress("Recording", 1)
     if fit is None:
-        raise RobotError("Hold took over too often for a fit. Run `hil doctor` and `hil calibrate`, and check the profile.")
+        raise RobotError(
+            "Hold took over too often for a fit. Run `hil doctor` and `hil calibrate`, and check the profile."
+        )
     return fit

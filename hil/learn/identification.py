@@ -66,7 +66,9 @@ class Fit:
 
     def note(self) -> str:
         """An opening comment for the fitted profile."""
-        by_status = {finding.status: [f.name for f in self.findings if f.status == finding.status] for finding in self.findings}
+        by_status = {
+            finding.status: [f.name for f in self.findings if f.status == finding.status] for finding in self.findings
+        }
         lines = (f"{status.capitalize()}: {', '.join(names)}" for status, names in by_status.items())
         return "\n".join(["Fitted to a recording. Mass and wheel radius are as they were measured.", *lines])
 
@@ -75,15 +77,16 @@ class TooLittleData(InputError):
     pass
 
 
-def identify(
-    recordings: Recording | StrPath | Sequence[Recording | StrPath], robot: ProfileLike | None = None
-) -> Fit:
+def identify(recordings: Recording | StrPath | Sequence[Recording | StrPath], robot: ProfileLike | None = None) -> Fit:
     """Fit `robot`, by default the first recording's own profile."""
     several = isinstance(recordings, Sequence) and not isinstance(recordings, str)
     loaded = [Recording.load(one) for one in (recordings if several else [recordings])]  # type: ignore[union-attr,arg-type]
     profile = load_robot(robot or loaded[0].robot)
     for recording in loaded:
-        if recording.robot.dt != profile.dt or abs(recording.robot.metres_per_edge / profile.metres_per_edge - 1) > 0.02:
+        if (
+            recording.robot.dt != profile.dt
+            or abs(recording.robot.metres_per_edge / profile.metres_per_edge - 1) > 0.02
+        ):
             raise InputError(f"{recording.folder} was recorded with another rate, wheel or encoder. Record again.")
     segments = Segments.of(loaded)
     phase = segments.times / BLOCK_S % 4
@@ -133,7 +136,10 @@ def prediction_errors(segments: Segments, profile: Robot, fitted: Robot) -> dict
 class _Search:
     def __init__(self, profile: Robot, segments: Segments) -> None:
         self.profile = profile.changed(
-            {"body.inertia_kgm2": profile.body.inertia, "motor.rotor_inertia_kgm2": profile.motor.rotor_inertia},
+            {
+                "body.inertia_kgm2": profile.body.inertia,
+                "motor.rotor_inertia_kgm2": profile.motor.rotor_inertia,
+            },
             clip=True,
         )
         self._segments, self._values = segments, self.profile.values()
@@ -167,11 +173,20 @@ class _Search:
 
         def jacobian(point: np.ndarray) -> np.ndarray:
             # Wide differences, which see past the steps that friction and backlash put in the errors.
-            return np.column_stack([(residuals(point + h) - residuals(point - h)) / 0.06 for h in 0.03 * np.eye(len(point))])
+            return np.column_stack(
+                [(residuals(point + h) - residuals(point - h)) / 0.06 for h in 0.03 * np.eye(len(point))]
+            )
 
         start = np.clip(start, self._low + 1e-3, self._high - 1e-3)
         return least_squares(
-            residuals, start, jacobian, (self._low, self._high), loss="soft_l1", ftol=1e-3, xtol=1e-3, max_nfev=25
+            residuals,
+            start,
+            jacobian,
+            (self._low, self._high),
+            loss="soft_l1",
+            ftol=1e-3,
+            xtol=1e-3,
+            max_nfev=25,
         )
 
 

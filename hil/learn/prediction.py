@@ -89,7 +89,11 @@ def _predict(plants: Any, segments: Any, balance_points: Any, ticks: int, predic
             seen = odometry(motion), tilt + offset, rate - GYRO_LAG_S / TICK_S * (rate - before.body[3])
             predicted[n, row] = seen
             if row <= WARM_UP:
-                ahead, leaning, turning = rows[row, X] - seen[0], rows[row, TILT] - seen[1], rows[row, RATE] - seen[2]
+                ahead, leaning, turning = (
+                    rows[row, X] - seen[0],
+                    rows[row, TILT] - seen[1],
+                    rows[row, RATE] - seen[2],
+                )
                 faster = 0.6 * ahead / dt
                 body = x + ahead, speed + faster, tilt + leaning, rate + turning
                 motion = Motion(body, motion.rotor_speed + faster - p.radius * turning, motion.gap, motion.duty)

@@ -55,7 +55,11 @@ def layers_of(model: Any) -> list[Layer]:
         layers[-1] = Layer(last.weights / bound, last.biases / bound, last.activation)
     if (normaliser := model.get_vec_normalize_env()) and normaliser.norm_obs:
         first = layers[0].after_scaling(1 / np.sqrt(normaliser.obs_rms.var + normaliser.epsilon))
-        layers[0] = Layer(first.weights, np.float32(first.biases - first.weights @ normaliser.obs_rms.mean), first.activation)  # type: ignore[arg-type]
+        layers[0] = Layer(
+            first.weights,
+            np.float32(first.biases - first.weights @ normaliser.obs_rms.mean),
+            first.activation,
+        )  # type: ignore[arg-type]
     return layers
 
 
@@ -66,7 +70,11 @@ def ppo_from(network: Network, env: Any, scale: Array, noise: float, **settings:
     if len(kinds) > 1 or Activation.LINEAR in kinds:
         raise InputError("PPO cannot continue a network whose hidden layers have different activations.")
     architecture = {"pi": [len(layer.biases) for layer in hidden], "vf": [32, 32]}
-    design = {"net_arch": architecture, "activation_fn": _MODULES[kinds.pop()], "log_std_init": float(np.log(noise))}
+    design = {
+        "net_arch": architecture,
+        "activation_fn": _MODULES[kinds.pop()],
+        "log_std_init": float(np.log(noise)),
+    }
     model = PPO("MlpPolicy", env, policy_kwargs=design, device="cpu", **settings)
     if network.layers[-1].activation == Activation.TANH:  # from SAC or TD3
         model.policy.action_net = torch.nn.Sequential(model.policy.action_net, torch.nn.Tanh())  # type: ignore[assignment]
@@ -126,7 +134,12 @@ class BatchVecEnv(VecEnv):
         for i in np.flatnonzero(truncated & ~terminated):
             infos[i] = {"terminal_observation": observations[i] / self._scale, "TimeLimit.truncated": True}
         batch.restart(done, observations)
-        return observations / self._scale, np.maximum(rewards, 0.0) * ~terminated * self._reward_scale, done, infos
+        return (
+            observations / self._scale,
+            np.maximum(rewards, 0.0) * ~terminated * self._reward_scale,
+            done,
+            infos,
+        )
 
     def close(self) -> None:
         pass

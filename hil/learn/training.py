@@ -77,7 +77,11 @@ def _first_network(profile: Profile, from_lqr: bool, rng: np.random.Generator) -
     last = np.zeros((1, WIDTH))
     if from_lqr:
         gentle = 0.3  # keeps tanh nearly straight up to the largest force
-        first[0], second[0], last[0, 0] = gentle * lqr(profile).gains / FORCE_MAX, np.eye(WIDTH)[0], 1 / gentle
+        first[0], second[0], last[0, 0] = (
+            gentle * lqr(profile).gains / FORCE_MAX,
+            np.eye(WIDTH)[0],
+            1 / gentle,
+        )
     kinds = Activation.TANH, Activation.TANH, Activation.LINEAR
     return Network(
         [

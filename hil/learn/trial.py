@@ -1,47 +1,17 @@
-"""Running policies on the robot, and choosing between two of them."""
+"""Choosing between two policies on the robot."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
 
 from hil.env import RobotEnv
 from hil.learn.evaluation import Progress
 from hil.learn.policy import Policy
+from hil.learn.running import Episode, play
 from sim.profile import Robot
-from sim.task import GOAL_RANGE_M, Controller, Reward
+from sim.task import GOAL_RANGE_M, Reward
 
 GOALS = (GOAL_RANGE_M, -GOAL_RANGE_M) * 2
 EPISODE_S = 3.0
 TRIAL_S = 2 * len(GOALS) * EPISODE_S
-
-
-@dataclass(frozen=True)
-class Episode:
-    number: int  # as in the recording
-    total: float  # the return
-    steps: int
-    terminated: bool
-    cause: str
-
-
-def play(
-    env: RobotEnv,
-    controller: Controller,
-    reward: Reward | None = None,
-    each_step: Callable[[], object] = lambda: None,
-    seed: int | None = None,
-    **options: Any,
-) -> Episode:
-    """One episode, with `options` for `reset`."""
-    observation, info = env.reset(seed=seed, options=options)
-    total, terminated = 0.0, False
-    while env.running:
-        observation, standard, terminated, _, info = env.step(controller(observation))
-        total += float(reward(observation, np.asarray(info["force_applied"], np.float32))) if reward else standard
-        each_step()
-    return Episode(env.link.state.episode, total, env.steps, terminated, info["cause"])
 
 
 @dataclass(frozen=True)
@@ -56,7 +26,12 @@ class Trial:
 
 
 def try_both(
-    env: RobotEnv, original: Policy, original_robot: Robot, tuned: Policy, reward: Reward | None, progress: Progress
+    env: RobotEnv,
+    original: Policy,
+    original_robot: Robot,
+    tuned: Policy,
+    reward: Reward | None,
+    progress: Progress,
 ) -> Trial:
     """Each policy's force becomes duty by its own profile, while the best profile known guards the robot."""
     trial, guard = Trial(), env.robot
@@ -73,10 +48,6 @@ def try_both(
             trial.tuned.append(pair[1])
     progress("Trial", 1)
     return trial
-
-
-def mean_return(episodes: list[Episode]) -> float | None:
-    return float(np.mean([episode.total for episode in episodes])) if episodes else None
 
 
 def _standing(episodes: list[Episode]) -> tuple[int, int, float]:

@@ -45,7 +45,7 @@ class Connection:
         self.state = State._make([0] * len(State._fields))  # the newest
         self.raw: Raw | None = None
         self.states = 0  # received so far
-        self.lost_states = 0
+        self.lost_states = self.device_bad_frames = self.late_commands = 0
         self.arrived_at = self.port.now()
         self.faults: Counter[int] = Counter()  # by Cause
         self.listeners: list[Callable[[State], None]] = []
@@ -109,6 +109,12 @@ class Connection:
         crc = frames.crc16(pack(observation))
         return self._ask(observation, Answer, lambda answer: answer.crc == crc, REPLY_S).force_mn / 1000
 
+    def round_trip(self) -> float:
+        """Seconds for a message and its answer."""
+        sent_at = self.port.now()
+        self._synchronise(REPLY_S)
+        return self.port.now() - sent_at
+
     def send(self, message: ToDevice, copies: int = 1) -> None:
         self.port.write(frames.encode(pack(message)) * copies)
 
@@ -171,6 +177,8 @@ class Connection:
     def _note(self, state: State) -> None:
         if self.states and state.flags & Flag.CONFIGURED:
             self.lost_states += (state.sequence - self.state.sequence - 1) & 0xFFFF
+            self.device_bad_frames += (state.bad_frames - self.state.bad_frames) & 0xFF
+            self.late_commands += (state.late_commands - self.state.late_commands) & 0xFF
         if state.mode == Mode.FAULT and self.state.mode != Mode.FAULT and self.states:
             self.faults[state.cause] += 1
         self.state = state

@@ -88,7 +88,6 @@ class Pose(IntEnum):
     UPRIGHT = 3
     FORWARD = 4
     ROLL = 5
-    TURN_LEFT = 6
 
 
 class Activation(IntEnum):

@@ -12,6 +12,7 @@ import numpy as np
 from hil.link import frames, messages
 from hil.link.messages import Flag, Mode, Pose, State
 from hil.mock import wires
+from hil.mock.physics import FIST
 from sim.errors import InputError
 from sim.profile import DIRECTIONS
 
@@ -125,6 +126,7 @@ def _fidget(mock: "Mock", rate: float) -> Iterator[None]:
 
     def tip() -> None:
         if fidgeting:
+            w["grip"] = FIST
             w["want_tilt"] = rate * (abs(mock.time % 4 - 2) - 1)
             mock.later(0.02, tip)
 

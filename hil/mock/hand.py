@@ -40,10 +40,9 @@ class Hand:
             Pose.STAND: self._stand,
             Pose.LIE: self._lay_down,
             Pose.LIFT: lambda: self._move(height=0.15, tilt=0.1),
-            Pose.UPRIGHT: lambda: self._move(height=0.0, tilt=math.radians(self.manner.lean_deg)),
+            Pose.UPRIGHT: self._hold_upright,
             Pose.FORWARD: lambda: self._move(height=0.0, tilt=min(0.7, 0.95 * w["floor_tilt"])),
-            Pose.ROLL: lambda: self._move(x=w["x"] + distance_m),
-            Pose.TURN_LEFT: lambda: self._move(yaw=w["yaw"] + math.pi / 2),
+            Pose.ROLL: lambda: self._move(x=w["want_x"] + distance_m),
         }
         self._grasp(FIST)
         self._doing, self._script = pose, scripts[pose]()
@@ -65,7 +64,8 @@ class Hand:
         w = self._w
         if w["grip"] == FREE:
             self.touches += 1
-            for axis in ("x", "tilt", "yaw"):
+            w["hand_yaw"] = w["yaw"]
+            for axis in ("x", "tilt"):
                 w[f"hand_{axis}"] = w[f"want_{axis}"] = w[axis]
         w["grip"], w["standing"], w["tremble"] = grip, 0, math.radians(self.manner.tremble_deg)
 
@@ -73,7 +73,7 @@ class Hand:
         w = self._w
         for axis, target in targets.items():
             w[f"want_{axis}"] = target
-        while any(abs(w[f"want_{axis}"] - w[f"hand_{axis}"]) > 0.01 for axis in ("x", "tilt", "yaw")):
+        while any(abs(w[f"want_{axis}"] - w[f"hand_{axis}"]) > 0.01 for axis in ("x", "tilt")):
             yield
         while abs(w["want_height"] - w["height"]) > 0.002:
             yield
@@ -85,9 +85,13 @@ class Hand:
         yield from self._move(height=0.0)
         self._w["grip"] = FREE
 
-    def _stand(self) -> Iterator[None]:
-        yield from self._move(tilt=math.radians(self.manner.lean_deg), x=0.0, height=0.0)
+    def _hold_upright(self) -> Iterator[None]:
+        yield from self._move(tilt=math.radians(self.manner.lean_deg), height=0.0)
         self._w["grip"] = FINGERS
+
+    def _stand(self) -> Iterator[None]:
+        self._w["want_x"] = 0.0
+        yield from self._hold_upright()
         while not self.world.motors_on:
             yield
         for _ in range(round(self.manner.let_go_s / PERIOD_S)):

@@ -5,6 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from hil.deploy.block import block_of
+from hil.learn.policy import Policy
 from hil.mock.device import Mock
 from hil.mock.hand import Manner
 from hil.mock.mismatch import off_by, worn
@@ -20,6 +22,7 @@ class Options(BaseModel):
     seed: int = Field(0, ge=0)
     mismatch: float = 0.0
     worn: bool = False
+    policy: str | None = None  # stored, as by `hil deploy`
     fault: list[str] = []
     tremble_deg: float = Field(Manner.tremble_deg, ge=0, le=5)
     let_go_s: float = Field(Manner.let_go_s, ge=0, le=60)
@@ -44,7 +47,11 @@ class Options(BaseModel):
         return cls.of({key: values if key == "fault" else values[-1] for key, values in query.items()})
 
     def build(self, default: Robot | str = "reference", **more: Any) -> Mock:
-        robot = load_robot(self.robot or default)
-        robot = off_by(robot, self.mismatch, self.seed) if self.mismatch else robot
+        profile = load_robot(self.robot or default)
+        robot = off_by(profile, self.mismatch, self.seed) if self.mismatch else profile
         robot = worn(robot, self.seed) if self.worn else robot
-        return Mock(robot, seed=self.seed, faults=self.fault, manner=Manner(self.tremble_deg, self.let_go_s), **more)
+        mock = Mock(robot, seed=self.seed, faults=self.fault, manner=Manner(self.tremble_deg, self.let_go_s), **more)
+        if self.policy:
+            mock.board.store(block_of(Policy.load(self.policy), profile))
+            mock.board.reset()
+        return mock

@@ -39,7 +39,7 @@ WORLD = np.dtype(
         ("felt", np.float64, 6),  # forward, left and up: specific force, then rates
         ("imu_bias", np.float64, 6),
         *((name, np.float64) for name in ("hand_x", "hand_tilt", "hand_yaw", "tremble", "push")),
-        *((name, np.float64) for name in ("want_x", "want_tilt", "want_yaw", "want_height")),
+        *((name, np.float64) for name in ("want_x", "want_tilt", "want_height")),
         *((name, np.int64) for name in ("grip", "standing", "falls", "frozen", "single_channel", "counter")),
     ]
 )
@@ -61,7 +61,11 @@ def advance(worlds: Any, plants: Any, all_wires: Any, seconds: float) -> None:
         force, torque, twist = _outside(w, p, yaw_inertia, dt)
         before = w.speed, w.tilt_rate, w.climb
         w.x, w.speed, w.tilt, w.tilt_rate = rk4(
-            body, (w.x, w.speed, w.tilt, w.tilt_rate), force + left + right, torque - (left + right) * p.radius, dt
+            body,
+            (w.x, w.speed, w.tilt, w.tilt_rate),
+            force + left + right,
+            torque - (left + right) * p.radius,
+            dt,
         )
         w.yaw_rate += (twist + (right - left) * w.track / 2) / yaw_inertia * dt
         w.yaw += w.yaw_rate * dt
@@ -124,7 +128,6 @@ def _outside(w: Any, p: Any, yaw_inertia: float, dt: float) -> tuple[float, floa
 
     w.hand_x += clip(4 * (w.want_x - w.hand_x), 0.3) * dt
     w.hand_tilt += clip(6 * (w.want_tilt - w.hand_tilt), 1.6) * dt
-    w.hand_yaw += clip(6 * (w.want_yaw - w.hand_yaw), 1.5) * dt
     shake = w.tremble * (0.4 * sincos(50 * w.time)[0] + 0.6 * sincos(11 * w.time)[0])
     off_x, off_tilt, off_yaw = w.hand_x - w.x, w.hand_tilt + shake - w.tilt, w.hand_yaw - w.yaw
     if w.grip == FIST:

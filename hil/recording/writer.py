@@ -52,7 +52,7 @@ class Recorder:
         _exit_cleanly_on_sigterm()
 
     def listener(self, link: Connection) -> Callable[[State], None]:
-        return lambda state: self._rows.append((state, self.task, link.bad_frames))
+        return lambda state: self._rows.append((state, self.task, link.bad_frames + link.device_bad_frames))
 
     def note(self, settings: Mapping[str, Any]) -> None:
         """Add to the settings file. Call it between episodes."""

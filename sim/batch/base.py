@@ -38,7 +38,12 @@ class Batch(ABC):
         """Observations, rewards, terminated and truncated."""
         forces = np.ascontiguousarray(actions, np.float32).ravel()
         count = self.copies
-        outputs = np.empty((count, 4), np.float32), np.empty(count), np.empty(count, bool), np.empty(count, bool)
+        outputs = (
+            np.empty((count, 4), np.float32),
+            np.empty(count),
+            np.empty(count, bool),
+            np.empty(count, bool),
+        )
         if len(forces) != count or not self._advance(forces, *outputs):
             raise InputError(f"The actions must be {count} finite forces in newtons, one for each copy.")
         return outputs
@@ -61,6 +66,11 @@ class Batch(ABC):
 
     @abstractmethod
     def _advance(
-        self, forces: Array, observations: Array, rewards: NDArray[np.float64], terminated: Mask, truncated: Mask
+        self,
+        forces: Array,
+        observations: Array,
+        rewards: NDArray[np.float64],
+        terminated: Mask,
+        truncated: Mask,
     ) -> bool:
         """Fill the outputs, or change nothing and return False if a force is not finite."""

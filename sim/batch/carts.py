@@ -70,7 +70,12 @@ def _restart(mask: Any, counters: Any, states: Any, steps: Any, applied: Any, ob
     for i in range(len(mask)):
         if mask[i]:
             counters[i] += 2
-            state = X_START * noise.uniform(counters[i]), 0.0, TILT_START * noise.uniform(counters[i] + 1), 0.0
+            state = (
+                X_START * noise.uniform(counters[i]),
+                0.0,
+                TILT_START * noise.uniform(counters[i] + 1),
+                0.0,
+            )
             for k in range(4):
                 states[k, i] = observations[i, k] = state[k]
             steps[i] = applied[i] = 0

@@ -77,9 +77,7 @@ def _step_all(
 
 
 @kernel
-def _restart(
-    mask: Any, plants: Any, copies: Any, counters: Any, steps: Any, applied: Any, observations: Any
-) -> None:
+def _restart(mask: Any, plants: Any, copies: Any, counters: Any, steps: Any, applied: Any, observations: Any) -> None:
     for i in range(len(mask)):
         if not mask[i]:
             continue

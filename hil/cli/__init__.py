@@ -1,0 +1,32 @@
+"""The `hil` command. It parses and prints; the work is done elsewhere."""
+
+import json
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from hil.cli.parser import parser
+from sim.errors import BalanceError, InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 when done, 1 if the robot or the job failed, and 2 for bad input."""
+    options = parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
+    try:
+        # Each command imports only what it needs, so that none waits for torch without cause.
+        report = import_module(f"hil.cli.commands.{options.command}").main(options)
+    except (BalanceError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    if options.json:
+        print(json.dumps(report.data))
+    elif report.text:
+        print(report.text)
+    if report.failure:
+        print(report.failure, file=sys.stderr)
+    return 1 if report.failure else 0

@@ -1,0 +1,19 @@
+from argparse import Namespace
+
+from hil.cli.inputs import chosen_profile
+from hil.cli.terminal import Bars, Report, say, table
+from hil.demo import demo
+from sim.profile_file import load_robot
+
+
+def main(options: Namespace) -> Report:
+    result = demo(load_robot(chosen_profile(options)), options.seed, say, Bars())
+    rows: list[tuple[str, ...]] = [("On the mock's true state", "return", "take-overs")]
+    for name in ("before", "after"):
+        rows.append((f"{name} fine-tuning", f"{result[name]['mean_return']:.1f}", f"{result[name]['take_overs']:.0%}"))
+    text = (
+        f"\n{table(rows)}\n\nFine-tuning took {result['robot_seconds']:.0f} s of robot time. Falls: {result['falls']}. "
+        f"With no host the robot {'stands' if result['stands_alone'] else 'does not stand'}.\n"
+        f"To see it: hil plot {result['recording']}"
+    )
+    return Report(result, text, "The robot fell." if result["falls"] or not result["stands_alone"] else "")

@@ -1,0 +1,39 @@
+from argparse import Namespace
+
+from hil.cli.inputs import chosen_profile
+from hil.cli.terminal import Report, confirm, say
+from hil.connect import warn_of_reboot
+from hil.deploy.block import block_of
+from hil.deploy.install import deploy, remove
+from hil.learn.policy import Policy
+from hil.link.discovery import only_port
+from sim.errors import InputError
+from sim.profile_file import load_robot
+
+WARNING = (
+    "With this policy stored, the robot moves with no computer attached: whenever it has lain down after "
+    "power-on and is then held upright and still, it starts to balance. `hil deploy --remove` undoes this."
+)
+
+
+def main(options: Namespace) -> Report:
+    if bool(options.policy) == options.remove:
+        raise InputError("Give either a policy, as in `hil deploy tuned.npz`, or --remove.")
+    policy = Policy.load(options.policy) if options.policy else None
+    robot = load_robot(chosen_profile(options, policy, hardware=True))
+    if policy:
+        block_of(policy, robot)  # refuses one that does not fit before anything is asked
+        say(WARNING)
+        if not confirm("Store it?", options.yes):
+            raise InputError("Nothing was changed.")
+    port = options.port or only_port()
+    warn_of_reboot(port, say)
+    if not policy:
+        remove(port, robot)
+        return Report({"removed": True}, "The board holds no policy now, and moves only when a host asks.")
+    data = deploy(policy, port, robot)
+    text = (
+        f"Stored {data['bytes']:,} bytes; the board's force is within {data['largest_error_n']:.3f} N of the host's.\n"
+        "Unplug it, switch it off and on, let it lie for 3 s, then stand it up."
+    )
+    return Report(data, text)

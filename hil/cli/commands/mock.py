@@ -1,0 +1,54 @@
+import json
+import sys
+import threading
+from argparse import Namespace
+from contextlib import suppress
+from functools import partial
+
+from hil.cli.inputs import chosen_profile
+from hil.cli.terminal import Report, say
+from hil.link.messages import Pose
+from hil.mock.chip_board import ChipBoard
+from hil.mock.faults import Fault
+from hil.mock.host_board import HostBoard
+from hil.mock.options import Options
+from hil.mock.real_time import Pty
+from sim.errors import InputError
+from sim.profile_file import load_robot
+
+_POSES = {"stand": Pose.STAND, "lie": Pose.LIE, "hold": Pose.UPRIGHT}
+
+
+def main(options: Namespace) -> Report:
+    given = {name: value for name in Options.model_fields if (value := getattr(options, name)) is not None}
+    board = partial(ChipBoard, bootloader=options.chip) if options.chip else HostBoard
+    if options.chip and options.policy:
+        raise InputError("The emulated chip starts blank. Use `hil flash` and then `hil deploy` on its port.")
+    mock = Options.of(given).build(load_robot(chosen_profile(options)), board=board)
+    pty = Pty(mock)
+    print(json.dumps({"port": pty.path}) if options.json else pty.path, flush=True)
+    say(f"Use that as --port. Here, type a fault (push, lift, ...), {', '.join(_POSES)} or look. Ctrl-C ends it.")
+    threading.Thread(target=_obey, args=[pty], daemon=True).start()
+    if options.seconds:
+        mock.later(options.seconds, lambda: mock.inject("unplug"))
+    with suppress(KeyboardInterrupt):
+        pty.run()
+    return Report({"seconds": mock.time, "falls": mock.falls}, f"{mock.falls} falls in {mock.time:.0f} s.")
+
+
+def _obey(pty: Pty) -> None:
+    mock = pty.mock
+    with suppress(OSError), open(sys.stdin.fileno(), errors="replace", closefd=False) as lines:
+        for word in filter(None, (line.strip().lower() for line in lines)):
+            try:
+                if word == "look":
+                    x, _, tilt, _ = mock.world.pose
+                    say(
+                        f"x {x:+.2f} m, tilt {tilt:+.2f} rad, motors {'on' if mock.world.motors_on else 'off'}, {mock.falls} falls"
+                    )
+                else:
+                    pty.call(
+                        partial(mock.hand.do, _POSES[word]) if word in _POSES else partial(mock.inject, Fault.of(word))
+                    )
+            except InputError as error:
+                say(str(error))

@@ -1,0 +1,30 @@
+import time
+from argparse import Namespace
+
+from hil.cli.inputs import chosen_profile
+from hil.cli.terminal import Bars, Report
+from sim.files import check_writable
+
+
+def main(options: Namespace) -> Report:
+    profile, out = chosen_profile(options), check_writable(options.out)
+    from hil.learn import evaluate, train  # after the input is checked, since torch is slow to import
+
+    begun = time.perf_counter()
+    start = "scratch" if options.from_scratch else "lqr"
+    policy = train(
+        profile,
+        start=start,
+        steps=options.steps,
+        seed=options.seed,
+        tensorboard=options.tensorboard,
+        progress=Bars(),  # type: ignore[arg-type]
+    )
+    seconds = time.perf_counter() - begun
+    policy.save(out)
+    score = evaluate(policy, profile, seed=options.seed + 1)
+    text = (
+        f"Trained for {profile.name!r} in {seconds:.1f} s: mean return {score.mean_return:.1f}, "
+        f"survival {score.survival:.1%} in simulation. Wrote {out}."
+    )
+    return Report({"train_seconds": seconds, "out": str(out), **score.summary()}, text)

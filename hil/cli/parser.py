@@ -1,0 +1,149 @@
+"""Every command and option."""
+
+import argparse
+import math
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+
+def _bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            what = "a whole number" if kind is int else "a number"
+            raise argparse.ArgumentTypeError(f"{text!r} is not {what} from {low:,} to {high:,}")
+        return value
+
+    return parse
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "--robot": {"help": "a TOML profile or a built-in name (default: ./robot.toml, else the policy's own)"},
+    "--port": {"help": "a device, a pyserial URL or mock:// (default: the one robot plugged in)"},
+    "--seed": {"type": _bounded(int, 0, 2**31), "default": 0, "help": "for everything random (default: 0)"},
+    "--yes": {"action": "store_true", "help": "ask nothing"},
+    "--record": {
+        "default": "runs",
+        "metavar": "FOLDER",
+        "help": "where the dated recording goes (default: runs)",
+    },
+}
+_SECONDS = _bounded(float, 0.1, 1_000_000)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser("hil", description="Reinforcement learning on a two-wheeled balancing robot.")
+    top.add_argument("--version", action="version", version=version("balance-hil"))
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, *shared: str) -> Callable[..., object]:
+        sub = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        for option in shared:
+            sub.add_argument(option, **_SHARED[option])
+        sub.add_argument("--json", action="store_true", help="print the result alone, as JSON")
+        return sub.add_argument
+
+    command("demo", "run the whole path on the mock, with no hardware", "--robot", "--seed")
+
+    add = command("init", "write a commented profile to edit", "--yes")
+    add(
+        "kit",
+        nargs="?",
+        default="reference",
+        help="reference (default), wheeltec, balbot, tumbller or cartpole",
+    )
+    add("--out", default="robot.toml", help="the profile to write (default: robot.toml)")
+
+    command("ports", "list serial ports, and tell which hold our firmware", "--robot", "--port")
+
+    add = command("flash", "build the firmware for the profile's pins and upload it", "--robot", "--port")
+    add("--out", help="only write this Intel HEX file")
+
+    command("doctor", "check the link, IMU, battery, motors and encoders", "--robot", "--port", "--yes")
+
+    add = command("calibrate", "measure mounting, signs, dead band and balance point", "--robot", "--port", "--yes")
+    add("--distance", type=_bounded(float, 0.2, 5), default=0.5, help="metres to roll it (default: 0.5)")
+    add("--out", help="write this profile instead of updating the given one")
+
+    add = command("train", "train a policy in simulation", "--robot", "--seed")
+    add("--out", default="policy.npz", help="the policy to write (default: policy.npz)")
+    add("--from-scratch", action="store_true", help="do not start from the LQR")
+    add("--steps", type=_bounded(int, 0, 10**9), help="PPO's budget of steps")
+    add("--tensorboard", metavar="FOLDER", help="log the training there")
+
+    add = command("eval", "score a policy in simulation or, with --port, on a robot", "--robot", "--seed", "--record")
+    add("policy", help="a policy file, or lqr")
+    add("--port", help="a device, a pyserial URL or mock://")
+    add(
+        "--episodes",
+        type=_bounded(int, 1, 10**7),
+        help="how many (default: 1000 in simulation, 5 on a robot)",
+    )
+
+    add = command("run", "run a policy on the robot, and record it", "--robot", "--port", "--seed", "--record", "--yes")
+    add("policy", nargs="?", help="a policy file, or lqr")
+    add("--seconds", type=_SECONDS, default=30.0, help="under the policy's control (default: 30)")
+    add("--on-board", action="store_true", help="run the policy that `hil deploy` stored")
+    add("--window", action="store_true", help="also draw the robot in a window")
+
+    add = command("identify", "fit a profile to recordings", "--robot")
+    add("recordings", nargs="+", metavar="recording", help="a folder that `run` or `finetune` wrote")
+    add("--out", default="fitted.toml", help="the profile to write (default: fitted.toml)")
+
+    add = command("finetune", "adapt a policy to the robot", "--robot", "--port", "--seed", "--record", "--yes")
+    add("policy", help="the policy to start from")
+    add("--out", default="tuned.npz", help="the better policy is written here (default: tuned.npz)")
+    add(
+        "--seconds",
+        type=_SECONDS,
+        default=60.0,
+        help="the most under host control, trial included (default: 60)",
+    )
+    add(
+        "--method",
+        choices=["model", "ppo"],
+        default="model",
+        help="fit a model (default), or run PPO on the robot",
+    )
+    add(
+        "--resume",
+        nargs="+",
+        default=[],
+        metavar="FOLDER",
+        help="go on from the recordings of interrupted runs",
+    )
+
+    add = command("plot", "draw a recording or a fine-tuning run")
+    add("recording", nargs="?", help="its folder (default: the newest in runs)")
+    add("--out", help="a .png, .svg or .pdf, or a .gif for an animation (default: plot.png in the folder)")
+    add("--traces", action="store_true", help="draw a fine-tuning run against time, not as a sheet")
+
+    add = command("mock", "run a mock robot in real time, and print its port", "--robot", "--seed")
+    add("--seconds", type=_SECONDS, help="stop after this long (default: at Ctrl-C)")
+    add(
+        "--mismatch",
+        type=_bounded(float, 0, 0.5),
+        default=0.0,
+        help="how far it is off the profile, such as 0.2",
+    )
+    add("--worn", action="store_true", help="give it a load, tired motors, a crooked IMU and a slow link")
+    add("--fault", action="append", default=[], help="name[:amount][@start][~seconds]; repeatable")
+    add("--policy", help="store this policy on it, as `hil deploy` would")
+    add("--tremble-deg", type=_bounded(float, 0, 5), help="how much its hand shakes")
+    add("--let-go-s", type=_bounded(float, 0, 60), help="how late its hand lets go")
+    add(
+        "--chip",
+        nargs="?",
+        const="optiboot",
+        choices=["optiboot", "old"],
+        help="emulate a blank chip with this bootloader",
+    )
+
+    add = command("deploy", "store a policy on the board, to balance with no host", "--robot", "--port", "--yes")
+    add("policy", nargs="?", help="a policy file")
+    add("--remove", action="store_true", help="remove the stored policy")
+    return top

@@ -1,0 +1,60 @@
+"""A command's time with the robot, and every way out of it."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from hil.cli.live import LiveView
+from hil.cli.terminal import say
+from hil.connect import connect
+from hil.env import RobotEnv
+from hil.link.connection import Connection
+from hil.link.messages import Want
+from hil.setup.bench import Bench
+from hil.stand import leave, wait_for_pick_up
+from sim.errors import LinkError
+from sim.profile import Robot
+
+
+@contextmanager
+def recorded_env(options: Namespace, robot: Robot, **settings: Any) -> Iterator[tuple[RobotEnv, LiveView]]:
+    with RobotEnv(options.port, robot, say=say, **settings) as env:
+        env.np_random = np.random.default_rng(options.seed)
+        say(f"Recording in {env.record(options.record, options.command, {'options': vars(options)}).folder}")
+        with _until_picked_up(env.link, options), LiveView(env.link) as view:
+            yield env, view
+
+
+@contextmanager
+def open_bench(options: Namespace, robot: Robot) -> Iterator[Bench]:
+    with closing(connect(options.port, robot, say)) as link:
+        link.start()
+        wait_for_pick_up(link, say)  # behind a network port it may still be standing
+        try:
+            with _until_picked_up(link, options):
+                yield Bench(link, say)
+        finally:
+            leave(link, say)
+
+
+@contextmanager
+def _until_picked_up(link: Connection, options: Namespace) -> Iterator[None]:
+    """At a terminal, keep the robot up until the user has it. Ctrl-C during that cuts the motors."""
+    wait = sys.stdin.isatty() and sys.stderr.isatty() and not getattr(options, "yes", False)
+    try:
+        yield
+    except SystemExit:
+        wait = False
+        raise
+    finally:
+        with suppress(LinkError):
+            try:
+                if wait:
+                    wait_for_pick_up(link, say)
+            except KeyboardInterrupt:
+                link.request(Want.STOP)
+                say("Motors cut.")

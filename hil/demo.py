@@ -1,0 +1,65 @@
+"""The whole path on the mock: train, run on a robot unlike its profile, fine-tune, and cut the cable."""
+
+from dataclasses import asdict
+from typing import Any
+
+from hil.deploy.install import deploy
+from hil.env import RobotEnv
+from hil.learn.evaluation import Progress
+from hil.learn.finetuning import finetune
+from hil.learn.training import train
+from hil.link.messages import Pose
+from hil.mock.device import Mock
+from hil.mock.judge import judge
+from hil.stand import Say, wait_for_pick_up
+from sim.profile import Robot
+
+ALONE_S = 20.0
+
+
+def tired(robot: Robot) -> Robot:
+    """A load on top, weaker and stickier motors, a crooked IMU and a slower link."""
+    body, motor = robot.body, robot.motor
+    changes = {
+        "body.mass_kg": 1.25 * body.mass_kg,
+        "body.com_height_m": 1.35 * body.com_height_m,
+        "body.inertia_kgm2": 1.7 * body.inertia,
+        "motor.stall_torque_nm": 0.8 * motor.stall_torque_nm,
+        "motor.friction_nm": 1.6 * motor.friction_nm,
+        "calibration.dead_band": robot.calibration.dead_band + 0.06,
+        "calibration.balance_point_deg": robot.calibration.balance_point_deg + 2.5,
+        "link.delay_ms": robot.link.delay_ms + 7,
+    }
+    return robot.changed(changes, clip=True)
+
+
+def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any]:
+    say(f"1. Training a policy for {robot.name!r} in simulation.")
+    policy, truth = train(robot, seed=seed, progress=progress), tired(robot)
+
+    say("2. Running it on a mock robot that is heavier, weaker and slower than its profile.")
+    before = judge(truth, policy, robot, seed)
+
+    say("3. Fine-tuning on that robot.")
+    mock = Mock(truth, seed=seed)
+    with RobotEnv(mock.port(), robot, say=lambda _: None) as env:
+        env.record("runs", "demo")
+        result = finetune(policy, env, seed=seed, progress=progress)
+        wait_for_pick_up(env.link, lambda _: None)
+    after = judge(truth, result.policy, result.policy.profile_for(robot), seed)
+
+    say("4. Storing the result on the board, and standing the robot up with no host.")
+    deploy(result.policy, mock.port(), robot)
+    mock.restart(seed)
+    mock.advance(3)
+    mock.hand.do(Pose.STAND)
+    mock.advance(ALONE_S)
+    return {
+        "before": asdict(before),
+        "after": asdict(after),
+        "robot_seconds": result.summary["robot_seconds"],
+        "kept": result.summary["kept"],
+        "falls": mock.falls + before.falls + after.falls,
+        "stands_alone": mock.world.motors_on and bool(mock.world.state["standing"]),
+        "recording": str(result.folder),
+    }

@@ -1,0 +1,1 @@
+"""Putting a policy on the microcontroller, so that the robot balances with no host."""

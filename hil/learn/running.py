@@ -1,0 +1,87 @@
+"""Running a controller on the robot for a while."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hil.causes import name_of
+from hil.env import RobotEnv
+from hil.stand import Say
+from sim.task import Controller, Reward
+
+_GO_ON_AFTER = ("", "tilt", "speed", "travel", "envelope", "late")
+
+
+@dataclass(frozen=True)
+class Episode:
+    number: int  # as in the recording
+    total: float  # the return
+    steps: int
+    terminated: bool
+    cause: str
+
+
+def play(
+    env: RobotEnv,
+    controller: Controller,
+    reward: Reward | None = None,
+    each_step: Callable[[], object] = lambda: None,
+    **options: Any,
+) -> Episode:
+    """One episode, with `options` for `reset`."""
+    observation, info = env.reset(options=options)
+    total, terminated = 0.0, False
+    while env.running:
+        observation, standard, terminated, _, info = env.step(controller(observation))
+        total += float(reward(observation, np.asarray(info["force_applied"], np.float32))) if reward else standard
+        each_step()
+    return Episode(env.link.state.episode, total, env.steps, terminated, info["cause"])
+
+
+def run(
+    env: RobotEnv,
+    controller: Controller,
+    say: Say,
+    *,
+    seconds: float = np.inf,
+    episodes: float = np.inf,
+    reward: Reward | None = None,
+) -> list[Episode]:
+    """Episodes until either count is reached. A take-over costs one episode; a fault ends the run."""
+    played: list[Episode] = []
+    end = env.host_seconds + seconds
+    while len(played) < episodes and (left := (end - env.host_seconds) / env.robot.dt) > 0.5:
+        played.append(episode := play(env, controller, reward, steps=round(min(left, env.max_episode_steps))))
+        if name_of(episode.cause) not in _GO_ON_AFTER:
+            break
+        say(f"Episode {len(played)}: return {episode.total:.1f} in {episode.steps} steps. {episode.cause}".strip())
+    return played
+
+
+def fault_of(episodes: list[Episode]) -> str:
+    """What ended a run early, if anything did."""
+    return "" if name_of(episodes[-1].cause) in _GO_ON_AFTER else episodes[-1].cause
+
+
+def mean_return(episodes: list[Episode]) -> float | None:
+    return float(np.mean([episode.total for episode in episodes])) if episodes else None
+
+
+def summary(env: RobotEnv, episodes: list[Episode]) -> dict[str, Any]:
+    link = env.link
+    return {
+        "episodes": len(episodes),
+        "mean_return": mean_return(episodes),
+        "survival": float(np.mean([not episode.terminated for episode in episodes])),
+        "robot_seconds": round(env.host_seconds, 2),
+        "falls": env.falls,
+        "cause": fault_of(episodes),
+        "link": {
+            "damaged_to_host": link.bad_frames,
+            "damaged_to_device": link.device_bad_frames,
+            "states_lost": link.lost_states,
+            "commands_late": link.late_commands,
+        },
+    }

@@ -1,0 +1,1 @@
+"""Checking and calibrating a newly built robot, from its raw sensors."""

@@ -1,0 +1,83 @@
+"""Raw readings with the motors off or under test, and prompts that advance on the motion sensed."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hil.link.connection import Connection
+from hil.link.messages import ACCEL_COUNTS_PER_G, GYRO_COUNTS_PER_RAD_S, Cue, Pose, Test, Want
+from hil.stand import STAND_UP_S, Say
+from sim.errors import RobotError
+
+STILL_S = 0.8
+HELD_RAD, LYING_RAD = 0.06, 0.004  # how far the robot may turn and still count as still
+
+
+@dataclass(frozen=True)
+class Reading:
+    """In the IMU's own axes, and by encoder channel."""
+
+    accel: np.ndarray  # g
+    gyro: np.ndarray  # rad/s, with its bias
+    moved: np.ndarray  # edges since the last reading
+
+
+class Bench:
+    def __init__(self, link: Connection, say: Say) -> None:
+        self.link, self.say, self.robot = link, say, link.robot
+        self.gyro_bias = np.zeros(3)
+        self._edges: np.ndarray | None = None
+
+    def read(self) -> Reading:
+        self.link.next_state()
+        while (raw := self.link.raw) is None:
+            self.link.next_state()
+        edges = np.array([raw.edges_0, raw.edges_1], np.uint16)
+        moved = (edges - (edges if self._edges is None else self._edges)).astype(np.int16).astype(int)
+        self._edges = edges
+        return Reading(np.divide(raw[:3], ACCEL_COUNTS_PER_G), np.divide(raw[3:6], GYRO_COUNTS_PER_RAD_S), moved)
+
+    def drive(self, duties: tuple[int, int]) -> Reading:
+        """The device stops the wheels by itself unless this is called every step."""
+        self.link.send(Test(*duties), copies=2)
+        return self.read()
+
+    def coast(self) -> None:
+        self.link.request(Want.STOP)
+
+    def ask(self, words: str, pose: Pose, distance_m: float = 0.0) -> None:
+        self.say(words)
+        self.link.catch_up()
+        self.link.send(Cue(pose, round(distance_m * 1000)), copies=2)
+
+    def wait(self, what: str, done: Callable[[list[Reading]], bool], seconds: float = STILL_S) -> list[Reading]:
+        """Until the last `seconds` of readings satisfy `done`."""
+        window: deque[Reading] = deque(maxlen=round(seconds / self.robot.dt))
+        deadline = self.link.port.now() + STAND_UP_S
+        while self.link.port.now() < deadline:
+            window.append(self.read())
+            if len(window) == window.maxlen and done(list(window)):
+                return list(window)
+        raise RobotError(f"The robot was not {what} within {STAND_UP_S:g} s. Start again when you are ready.")
+
+    def rest(self, what: str, fits: Callable[[np.ndarray], bool], within_rad: float = HELD_RAD) -> np.ndarray:
+        """Wait until the robot is still with a direction of up that `fits`, and return that direction."""
+        lying = within_rad == LYING_RAD
+
+        def still(window: list[Reading]) -> bool:
+            gyro, accel = np.array([r.gyro for r in window]), np.array([r.accel for r in window])
+            turned = np.cumsum(gyro - (gyro.mean(0) if lying else self.gyro_bias), axis=0) * self.robot.dt
+            first, second = (unit(half.mean(0)) for half in np.array_split(accel, 2))
+            steady = np.ptp(turned, axis=0).max() < within_rad and np.linalg.norm(first - second) < 0.02
+            return bool(steady) and fits(second)
+
+        window = self.wait(what, still)
+        if lying:
+            self.gyro_bias = np.mean([reading.gyro for reading in window], axis=0)
+        return unit(np.mean([reading.accel for reading in window], axis=0))
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9))

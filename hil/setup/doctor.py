@@ -1,0 +1,148 @@
+"""Checks of the link, IMU, battery, motors and encoders, each saying how to mend a failure."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from hil.causes import describe
+from hil.link.config import ADC_VOLTS_PER_COUNT
+from hil.link.connection import Connection
+from hil.link.messages import Cause
+from hil.setup.bench import Bench
+from hil.setup.survey import SIDES, Channel, find_channels, find_mounting, imu_axes
+from sim.profile import Robot
+
+ROUND_TRIP_MAX_MS = 25.0
+UNEVEN_MAX_MS = 3.0
+USB_V = 5.0
+_MEND = "Run `hil calibrate` to correct the profile."
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    words: str
+
+
+def examine(bench: Bench, may_turn_wheels: Callable[[], bool]) -> Iterator[Check]:
+    """Checks in turn. Those that depend on a failed one are left out."""
+    yield check_link(bench.link)
+    yield (imu := check_imu(bench))
+    yield (battery := check_battery(bench))
+    if not imu.ok:
+        return
+    mounting = find_mounting(bench)
+    found, stated = imu_axes(mounting), bench.robot.calibration.imu_axes
+    wrong = f", but the profile says {', '.join(stated)}. {_MEND}"
+    yield Check(
+        "IMU mounting",
+        found == stated,
+        f"Its x, y and z point {', '.join(found)}{'.' if found == stated else wrong}",
+    )
+    if battery.ok and may_turn_wheels():
+        channels = find_channels(bench, mounting)
+        yield from list(dead_parts(channels)) or check_wiring(bench.robot, channels)
+
+
+def check_link(link: Connection) -> Check:
+    link.catch_up()
+    bad, arrivals, trips = link.bad_frames + link.device_bad_frames, [], []
+    for _ in range(50):
+        link.next_state()
+        arrivals.append(link.arrived_at)
+    for _ in range(15):
+        link.next_state()
+        trips.append(link.round_trip())
+    uneven_ms, trip_ms = 1000 * np.median(np.abs(np.diff(arrivals) - link.robot.dt)), 1000 * np.median(trips)
+    damaged = link.bad_frames + link.device_bad_frames - bad
+    figures = f"Round trip {trip_ms:.1f} ms, frames {uneven_ms:.1f} ms off their beat, {damaged} damaged."
+    if uneven_ms > UNEVEN_MAX_MS:
+        advice = (
+            "The USB adapter delivers in batches. Set its latency timer to 1 ms (on Windows: Device Manager, "
+            "Port Settings, Advanced), or use another adapter."
+        )
+    elif trip_ms > ROUND_TRIP_MAX_MS:
+        advice = "That is too slow to balance well. Plug the robot straight into this computer, with no hub or network."
+    elif damaged > 1:
+        advice = "Use a shorter cable, and keep it away from the motor wires."
+    else:
+        return Check("link", True, figures)
+    return Check("link", False, f"{figures} {advice}")
+
+
+def check_imu(bench: Bench) -> Check:
+    readings = bench.wait("read", lambda _: True, 0.5)
+    if not (bench.link.raw and bench.link.raw.imu_ok):
+        return Check("IMU", False, "It gives no readings. Check its wires: 5 V, ground, SDA to A4 and SCL to A5.")
+    gravity = np.median(np.linalg.norm([reading.accel for reading in readings], axis=1))
+    if abs(gravity - 1) > 0.2:
+        return Check(
+            "IMU",
+            False,
+            f"It reads {gravity:.2f} g at rest. Keep the robot still; if it was, replace the module.",
+        )
+    return Check("IMU", True, f"It reads {gravity:.2f} g.")
+
+
+def check_battery(bench: Bench) -> Check:
+    battery = bench.robot.battery
+    if not bench.robot.pins.battery:
+        return Check("battery", True, f"The profile has no battery pin, so {battery.nominal_v:g} V is assumed.")
+    bench.read()
+    assert bench.link.raw
+    volts = bench.link.raw.battery * ADC_VOLTS_PER_COUNT * battery.divider
+    if volts < USB_V:
+        advice = describe(Cause.BATTERY_OFF).partition(": ")[2]
+    elif volts < battery.nominal_v * battery.low_share:
+        advice = f"That is low for {battery.nominal_v:g} V. Charge it; if it is full, correct battery.divider."
+    elif volts > battery.nominal_v * 1.2:
+        advice = f"That is high for {battery.nominal_v:g} V. Correct battery.nominal_v or battery.divider."
+    else:
+        return Check("battery", True, f"{volts:.1f} V.")
+    return Check("battery", False, f"{volts:.1f} V. {advice}")
+
+
+def dead_parts(channels: list[Channel]) -> Iterator[Check]:
+    """What no profile can make up for."""
+    for pins, channel in zip(SIDES, channels, strict=True):
+        if channel.side is None:
+            seen = "turned its wheel, but not the robot. Keep the wheels on the floor, and hold it lightly"
+            if channel.encoder is None:
+                seen = f"did not move. Free the wheel, and check its plug, the driver's power and pins.{pins}_pwm"
+            yield Check(f"{pins} motor", False, f"The motor on the {pins} pins {seen}.")
+        elif channel.encoder is None:
+            side = SIDES[channel.side]
+            words = f"The {side} wheel turned, but no encoder counted. Check its plug, its power and its pins."
+            yield Check(f"{side} encoder", False, words)
+    first, second = channels
+    if None not in (first.side, first.encoder) and (first.side == second.side or first.encoder == second.encoder):
+        yield Check("sides", False, "Both sets of pins seem to reach one wheel. Check [pins] against the wiring.")
+
+
+def check_wiring(robot: Robot, channels: list[Channel]) -> Iterator[Check]:
+    stated = robot.calibration
+    for motor, channel in sorted(enumerate(channels), key=lambda entry: entry[1].side or 0):
+        assert channel.side is not None and channel.encoder is not None
+        side = SIDES[channel.side]
+        yield _verdict(
+            f"{side} motor",
+            swapped=(motor != channel.side) != stated.motors_swapped,
+            reversed_=channel.motor_sign != stated.motor_signs[motor],
+            verb="runs",
+        )
+        yield _verdict(
+            f"{side} encoder",
+            swapped=(channel.encoder != channel.side) != stated.encoders_swapped,
+            reversed_=not robot.pins.single_channel and channel.encoder_sign != stated.encoder_signs[channel.encoder],
+            verb="counts",
+        )
+
+
+def _verdict(name: str, swapped: bool, reversed_: bool, verb: str) -> Check:
+    if swapped:
+        return Check(name, False, f"It is on the other side's pins: the sides are swapped. {_MEND}")
+    if reversed_:
+        return Check(name, False, f"It is reversed: it {verb} backward when the profile says forward. {_MEND}")
+    return Check(name, True, f"It {verb} the right way.")

@@ -1,0 +1,24 @@
+"""A state as one line."""
+
+import math
+
+from sim.dynamics import State
+from sim.profile import Profile, Robot
+
+COLUMNS = 41
+
+
+def half_width_m(profile: Profile) -> float:
+    """How much floor to show on each side of the goal."""
+    if isinstance(profile, Robot):
+        return max(0.45, 2.6 * (profile.body.height_m + profile.wheels.radius_m))
+    return max(2.4, 4.8 * profile.cart.half_length_m)
+
+
+def text_line(profile: Profile, state: State, force: float) -> str:
+    x, _, tilt, _ = state
+    floor = ["_"] * COLUMNS
+    floor[COLUMNS // 2] = "+"
+    at = round((x / half_width_m(profile) + 1) * (COLUMNS // 2))
+    floor[min(max(at, 0), COLUMNS - 1)] = "/" if tilt > 0.05 else "\\" if tilt < -0.05 else "|"
+    return f"{''.join(floor)}  x {x:+.2f} m  tilt {math.degrees(tilt):+5.1f} deg  force {force:+5.1f} N"

@@ -1,0 +1,38 @@
+"""A live window. Another process draws it, so drawing never delays a tick."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from sim.dynamics import State
+from sim.profile import Profile
+
+
+class Window:
+    def __init__(self, profile: Profile) -> None:
+        self._dt, self._shown_at = profile.dt, 0.0
+        self._lines: queue.Queue[str] = queue.Queue(maxsize=4)
+        self._lines.put(profile.model_dump_json())
+        threading.Thread(target=self._feed, name="window", daemon=True).start()
+
+    def show(self, state: State, force: float, paced: bool) -> None:
+        """With `paced`, wait so that a simulation plays in real time."""
+        with suppress(queue.Full):
+            self._lines.put_nowait(json.dumps([state, force]))
+        if paced:
+            time.sleep(max(self._shown_at + self._dt - time.monotonic(), 0))
+            self._shown_at = time.monotonic()
+
+    def close(self) -> None:
+        with suppress(queue.Full):
+            self._lines.put("", timeout=1)
+
+    def _feed(self) -> None:
+        command = [sys.executable, "-m", "sim.render.viewer"]
+        with suppress(OSError), subprocess.Popen(command, stdin=subprocess.PIPE, encoding="utf-8") as viewer:
+            while line := self._lines.get():
+                print(line, file=viewer.stdin, flush=True)
