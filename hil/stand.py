@@ -14,7 +14,7 @@ Say = Callable[[str], None]
 
 STAND_UP_S = 60.0
 SETTLE_S = 5.0  # a hold that is not calm by then will not get calmer
-CALM = (0.08, 0.06, 0.025, 0.5)  # bounds on x, speed, tilt and tilt rate
+CALM = (0.1, 0.07, 0.025, 0.4)  # bounds on x, speed, tilt and tilt rate
 CALM_S = 0.06
 FAILED_STARTS = 3
 ONE_CHANNEL_DRIFT_M_S = 0.0006  # above the worst measured; see docs/benchmarks.md
@@ -96,11 +96,13 @@ class Stand:
     def _why_not(self, state: State, limit_s: float) -> str:
         if state.mode == Mode.HOLD and state.flags & Flag.READY:
             return f"The robot was not moved back to the middle within {limit_s:g} s. Do that, and start again."
+        if state.flags & Flag.MUST_LIE:
+            return f"The robot was not laid down within {limit_s:g} s. Lay it down; if you had, run `hil calibrate`."
         if state.mode == Mode.HOLD:
             return f"The robot did not settle within {limit_s:g} s. Let go of it; if you had, run `hil calibrate`."
         return (
             f"The robot was not upright and still within {limit_s:g} s. Stand it up; if you had, the profile has "
-            "the IMU's mounting wrong, so run `hil calibrate`."
+            "the IMU's mounting or balance point wrong, so run `hil calibrate`."
         )
 
 

@@ -85,10 +85,15 @@ class BalanceEnv(PendulumEnv):
     ) -> None:
         super().__init__(load_profile(robot), max_episode_steps, render_mode)
         self._batch = make_batch(self.robot, 1, max_episode_steps, spread)
+        self._drawn_from: np.random.Generator | None = None  # a new generator means new robots
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        observations = self._batch.reset(self.np_random)
+        if self._drawn_from is not self.np_random:
+            self._drawn_from = self.np_random
+            observations = self._batch.reset(self.np_random)
+        else:
+            self._batch.restart(np.ones(1, bool), observations := np.empty((1, 4), np.float32))
         self.running = True
         return observations[0], self._info(observations)
 

@@ -14,7 +14,6 @@ from sim.profile import Robot
 from sim.regulator import linearise
 from sim.task import FORCE_MAX, clip
 
-RECOVERY_SHARE = 0.31  # of what full duty could recover; the rest is for mismatch, lag and backlash
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
 SPEED_SHARE = 0.55  # of the top speed
 STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
@@ -66,7 +65,7 @@ class Envelope(NamedTuple):
         return cls(
             rate_weight=float(mode[3]),
             speed_weight=float(SPEED_DISCOUNT * mode[1]),
-            lean_max=float(RECOVERY_SHARE * recoverable),
+            lean_max=float(robot.limits.envelope_share * recoverable),
             tilt_max=min(0.35, 0.5 * math.radians(robot.body.floor_tilt_deg)),
             speed_max=SPEED_SHARE * full_force / drive.back_emf,
             travel_max=robot.limits.travel_m - TRAVEL_MARGIN_M - drift_allowance(robot),

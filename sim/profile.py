@@ -99,6 +99,7 @@ class Link(Section):
 
 class Limits(Section):
     travel_m: float = number("free floor and cable on each side of the start", "m", 0.8, 5, 1.0)
+    envelope_share: float = number("hold takes over at this much of what it could recover", "share", 0.1, 0.5, 0.34)
     force_rate_n_s: float = number("fastest change of the commanded force", "N/s", 50, 2000, 500.0)
     host_timeout_s: float = number("the motors stop after this long without the host", "s", 1, 120, 10.0)
 

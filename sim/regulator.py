@@ -19,7 +19,7 @@ Matrix = NDArray[np.float64]
 # Costs of x, speed, tilt and tilt rate, and of force, in SI units.
 CART_COSTS = (100.0, 10.0, 100.0, 1.0), 0.1
 ROBOT_COSTS = (100.0, 10.0, 1000.0, 1.0), 0.3
-HOLD_COSTS = (30.0, 10.0, 1000.0, 1.0), 0.3  # stiff in tilt, so that it recovers from a take-over
+HOLD_COSTS = (60.0, 10.0, 1000.0, 1.0), 0.3  # stiff in tilt, so that it recovers from a take-over
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@
  * so arriving shows that the hand has gone and that the learned balance point is its own. */
 #define HOME_AHEAD_M 0.07f
 #define NEAR_HOME_M 0.035f
-#define PULL_MAX_M 0.15f /* farther from home than this, it does not hurry more */
+#define PULL_MAX_M 0.22f /* farther from home than this, it does not hurry more */
 
 #define SHORTFALL_PER_S 4.0f
 #define SHORTFALL_MAX 0.45f /* of the stall force */

@@ -3,7 +3,7 @@
 
 #include "robot.h"
 
-#define UPRIGHT_RAD 0.14f
+#define UPRIGHT_RAD 0.2f
 #define LYING_RAD 0.35f
 
 bool balancing(const Robot *r)

@@ -7,9 +7,9 @@ from hil.learn.evaluation import Progress
 from sim.regulator import lqr
 from sim.task import Array
 
-PUSH_N = (0.5, 2.5)  # random pushes on top of the regulator
+PUSH_N = (0.5, 2.0)  # random pushes on top of the regulator
 PUSH_S = (0.06, 0.2)
-SWING_M = 0.2  # and runs to and fro, which show back-EMF and friction
+SWING_M = 0.16  # and runs to and fro, which show back-EMF and friction
 SWING_S = 1.6
 HASTY_SETTLE_S = 0.7
 

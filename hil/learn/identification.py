@@ -13,12 +13,13 @@ from hil.learn.prediction import HORIZON_S, RATE, TILT, WARM_UP, Segments, X
 from hil.recording.reader import Recording
 from sim.errors import InputError
 from sim.files import StrPath
-from sim.profile import Robot
+from sim.profile import Limits, Robot
 from sim.profile_file import ProfileLike, load_robot
 
 SEGMENTS_MIN = 30
 BLOCK_S = 1.5  # every fourth such stretch is kept out of the fit, to score it
 ERROR_SIZES = (0.002, 0.006, 0.08)  # of x, tilt and tilt rate, that count alike
+FITTED_ENVELOPE_SHARE = 0.42  # the default leaves room for a wrong profile, which a fitted one need not
 PRIOR = 0.2  # the pull towards the profile, which only matters where the data are silent
 
 
@@ -70,7 +71,9 @@ class Fit:
             finding.status: [f.name for f in self.findings if f.status == finding.status] for finding in self.findings
         }
         lines = (f"{status.capitalize()}: {', '.join(names)}" for status, names in by_status.items())
-        return "\n".join(["Fitted to a recording. Mass and wheel radius are as they were measured.", *lines])
+        return "\n".join(
+            ["Fitted to a recording. Mass and wheel radius are as measured; the envelope has less margin.", *lines]
+        )
 
 
 class TooLittleData(InputError):
@@ -104,6 +107,8 @@ def identify(recordings: Recording | StrPath | Sequence[Recording | StrPath], ro
     halves = [search.robot(search.refine(best, seen.where(half)).x).values() for half in (early, ~early)]
     fitted = search.robot(best)
     fitted = fitted.changed(_measured(fitted, seen), clip=True)
+    if profile.limits.envelope_share == Limits().envelope_share:  # a user's own choice stands
+        fitted = fitted.changed({"limits.envelope_share": FITTED_ENVELOPE_SHARE})
     fitted = fitted.changed({name: float(f"{value:.4g}") for name, value in _changes(profile, fitted).items()})
 
     before, after = search.profile.values(), fitted.values()

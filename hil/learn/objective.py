@@ -13,7 +13,6 @@ from sim.wrappers import SURVIVAL_BONUS
 
 STEPS = 250  # of a training episode: the way to the goal, and a while there
 JITTER_ALLOWED = 1.3  # times the LQR's
-FAILURE_COST = 1.0  # in whole episodes' bonuses, on top of the bonus forgone
 
 
 class Objective:
@@ -42,7 +41,7 @@ class Objective:
     def scores(self, controller: Controller, candidates: int, episodes: int, rng: np.random.Generator) -> np.ndarray:
         """One score for each candidate. The controller sees them in blocks of `episodes`, each with the same luck."""
         run = self._run(controller, candidates * episodes, episodes, rng)
-        totals = self.shaped(run.returns, run.steps) - FAILURE_COST * STEPS * ~run.survived
+        totals = self.shaped(run.returns, run.steps)
         excess = np.maximum(run.jitter.reshape(candidates, -1).mean(1) / self._jitter_max - 1, 0)
         return np.asarray(totals.reshape(candidates, -1).mean(1) - STEPS * 0.2 * excess)
 

@@ -25,9 +25,10 @@ from sim.task import FORCE_MAX, Reward
 
 WIDTH = 16  # two such layers run on the ATmega328P in about a millisecond
 COPIES, ROLLOUT = 256, 32
-STEPS_WARM, STEPS_SCRATCH, STEPS_MAX = 130_000, 650_000, 1_000_000_000
+STEPS_WARM, STEPS_SCRATCH, STEPS_MAX = 130_000, 400_000, 1_000_000_000
 CHECKS = 4  # how often PPO's network is compared with the best so far
-GAMMA = 0.98
+GAMMA = 0.99
+REWARD_SCALE = 0.03  # brings values near 1
 
 
 def train(
@@ -96,10 +97,10 @@ def _ppo(
     rng: np.random.Generator, logger: Logger, progress: Progress,
 ) -> Network:  # fmt: skip
     scale = scale_of(objective.profile)
-    rate = 5e-3 if scratch else 5e-4
+    rate = 1e-2 if scratch else 2e-3 if objective.reward else 4e-4  # by how much is left to learn
     model = ppo_from(
-        network, BatchVecEnv(objective, COPIES, 1 - GAMMA, rng), scale, noise=0.3 if scratch else 0.05,
-        n_steps=ROLLOUT, batch_size=1024, n_epochs=4, gamma=GAMMA, gae_lambda=0.9, seed=int(rng.integers(2**32)),
+        network, BatchVecEnv(objective, COPIES, REWARD_SCALE, rng), scale, noise=0.3 if scratch else 0.05,
+        n_steps=ROLLOUT, batch_size=1024, n_epochs=4, gamma=GAMMA, gae_lambda=0.95, seed=int(rng.integers(2**32)),
         learning_rate=lambda remaining: rate * max(remaining, 0.1),
     )  # fmt: skip
     model.set_logger(logger)

@@ -21,7 +21,7 @@ class Finding:
 
 def usb_ports() -> dict[str, str]:
     """Each USB serial port, with its description."""
-    return {port.device: port.description for port in sorted(list_ports.comports()) if port.vid is not None}
+    return {port.device: port.description for port in list_ports.comports() if port.vid is not None}
 
 
 def examine(port: str, description: str, robots: list[Robot]) -> Finding:

@@ -100,8 +100,7 @@ class Mock:
             sent = b""
             if now == self._stepped_us + board.step_us:
                 self._stepped_us = now
-                while self._agenda[0][0] <= now:
-                    heapq.heappop(self._agenda)[2]()
+                self._do_what_is_due()
                 sent = board.step()
             while cable.to_board and cable.to_board[0][0] <= now:
                 sent += board.receive(cable.to_board.popleft()[1], now - self._stepped_us)
@@ -126,6 +125,11 @@ class Mock:
         self._move_hand()
         for fault in self._faults:
             fault.schedule(self)
+        self._do_what_is_due()
+
+    def _do_what_is_due(self) -> None:
+        while self._agenda[0][0] <= self.time_us:
+            heapq.heappop(self._agenda)[2]()
 
     def _move_hand(self) -> None:
         self.hand.act()

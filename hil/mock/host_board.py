@@ -17,7 +17,7 @@ WATCHDOG_TICKS = 7  # as on the ATmega328P
 
 
 @cache
-def _library() -> ctypes.PyDLL:
+def load_core() -> ctypes.PyDLL:
     spec = find_spec("firmware._host")
     if spec is None:
         raise RobotError(
@@ -33,7 +33,7 @@ class HostBoard:
 
     def __init__(self, robot: Robot) -> None:
         self.wires = np.zeros(1, WIRES)
-        self._core = _library()
+        self._core = load_core()
         self._pin_hash = pin_hash(robot)
         self._state = ctypes.create_string_buffer(self._core.host_board_size())
         self._sent = ctypes.create_string_buffer(1024)

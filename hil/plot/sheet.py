@@ -100,7 +100,9 @@ def _trial(axes: Axes, recording: Recording, trial: dict[str, list[dict[str, Any
 def _returns(axes: Axes, trial: dict[str, list[dict[str, Any]]]) -> None:
     for shift, (name, colour) in zip((-0.2, 0.2), _POLICIES.items(), strict=True):
         totals = [episode["total"] for episode in trial[name]]
-        axes.bar_label(axes.bar(np.arange(len(totals)) + 1 + shift, totals, 0.4, color=colour), fmt="%.0f")
+        axes.bar_label(
+            axes.bar(np.arange(len(totals)) + 1 + shift, totals, 0.4, color=colour), fmt=lambda total: str(round(total))
+        )
     axes.set_xticks(np.arange(len(trial["tuned"])) + 1)
     axes.margins(y=0.12)
     tidy(axes, "return", "goal", "Return of each episode")

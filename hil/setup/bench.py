@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hil.causes import RESTARTED, describe
+from hil.link.config import ADC_VOLTS_PER_COUNT
 from hil.link.connection import Connection
-from hil.link.messages import ACCEL_COUNTS_PER_G, GYRO_COUNTS_PER_RAD_S, Cue, Pose, Test, Want
+from hil.link.messages import ACCEL_COUNTS_PER_G, GYRO_COUNTS_PER_RAD_S, Cause, Cue, Flag, Pose, Raw, Test, Want
 from hil.stand import STAND_UP_S, Say
 from sim.errors import RobotError
 
+USB_V = 5.0  # below this the battery is switched off
 STILL_S = 0.8
 HELD_RAD, LYING_RAD = 0.06, 0.004  # how far the robot may turn and still count as still
 
@@ -28,16 +31,33 @@ class Bench:
     def __init__(self, link: Connection, say: Say) -> None:
         self.link, self.say, self.robot = link, say, link.robot
         self.gyro_bias = np.zeros(3)
+        self.imu_passed = self.battery_passed = False  # from then on, a fault must not pass for a measurement
+        self._imu_misses = 0
         self._edges: np.ndarray | None = None
+
+    @property
+    def volts(self) -> float:
+        return (self.link.raw.battery if self.link.raw else 0) * ADC_VOLTS_PER_COUNT * self.robot.battery.divider
 
     def read(self) -> Reading:
         self.link.next_state()
         while (raw := self.link.raw) is None:
             self.link.next_state()
+        self._refuse_faults(raw)
         edges = np.array([raw.edges_0, raw.edges_1], np.uint16)
         moved = (edges - (edges if self._edges is None else self._edges)).astype(np.int16).astype(int)
         self._edges = edges
         return Reading(np.divide(raw[:3], ACCEL_COUNTS_PER_G), np.divide(raw[3:6], GYRO_COUNTS_PER_RAD_S), moved)
+
+    def _refuse_faults(self, raw: Raw) -> None:
+        state = self.link.state
+        self._imu_misses = 0 if raw.imu_ok else self._imu_misses + 1
+        if not state.flags & Flag.CONFIGURED:
+            raise RobotError(RESTARTED)
+        if self.imu_passed and self._imu_misses > 2:
+            raise RobotError(describe(Cause.IMU))
+        if self.battery_passed and state.flags & Flag.BATTERY_LOW:
+            raise RobotError(describe(Cause.BATTERY_OFF if self.volts < USB_V else Cause.BATTERY_LOW))
 
     def drive(self, duties: tuple[int, int]) -> Reading:
         """The device stops the wheels by itself unless this is called every step."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hil.causes import describe
+from hil.causes import RESTARTED, describe
 from hil.link.messages import TILT_SCALE, Mode
 from hil.setup import doctor, survey
 from hil.setup.bench import Bench
@@ -59,7 +59,9 @@ def _balance_point_deg(bench: Bench) -> float:
     link.configure(bench.robot)
     Stand(link, bench.say, lambda: link.configure(bench.robot)).settle(STAND_UP_S, SETTLE_S)
     bench.say("Finding the balance point.")
-    states = [link.next_state() for _ in range(round(BALANCE_S / bench.robot.dt))]
-    if link.state.mode != Mode.HOLD:
-        raise RobotError(describe(link.state.cause))
+    states = []
+    for _ in range(round(BALANCE_S / bench.robot.dt)):
+        states.append(state := link.next_state())
+        if state.mode != Mode.HOLD:
+            raise RobotError(describe(state.cause) if state.mode == Mode.FAULT else RESTARTED)
     return math.degrees(np.mean([state.balance_point for state in states[len(states) // 3 :]]) / TILT_SCALE)

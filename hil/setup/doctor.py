@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hil.causes import describe
-from hil.link.config import ADC_VOLTS_PER_COUNT
 from hil.link.connection import Connection
 from hil.link.messages import Cause
-from hil.setup.bench import Bench
+from hil.setup.bench import USB_V, Bench
 from hil.setup.survey import SIDES, Channel, find_channels, find_mounting, imu_axes
 from sim.profile import Robot
 
 ROUND_TRIP_MAX_MS = 25.0
 UNEVEN_MAX_MS = 3.0
-USB_V = 5.0
 _MEND = "Run `hil calibrate` to correct the profile."
 
 
@@ -83,6 +81,7 @@ def check_imu(bench: Bench) -> Check:
             False,
             f"It reads {gravity:.2f} g at rest. Keep the robot still; if it was, replace the module.",
         )
+    bench.imu_passed = True
     return Check("IMU", True, f"It reads {gravity:.2f} g.")
 
 
@@ -91,8 +90,7 @@ def check_battery(bench: Bench) -> Check:
     if not bench.robot.pins.battery:
         return Check("battery", True, f"The profile has no battery pin, so {battery.nominal_v:g} V is assumed.")
     bench.read()
-    assert bench.link.raw
-    volts = bench.link.raw.battery * ADC_VOLTS_PER_COUNT * battery.divider
+    volts = bench.volts
     if volts < USB_V:
         advice = describe(Cause.BATTERY_OFF).partition(": ")[2]
     elif volts < battery.nominal_v * battery.low_share:
@@ -100,6 +98,7 @@ def check_battery(bench: Bench) -> Check:
     elif volts > battery.nominal_v * 1.2:
         advice = f"That is high for {battery.nominal_v:g} V. Correct battery.nominal_v or battery.divider."
     else:
+        bench.battery_passed = True
         return Check("battery", True, f"{volts:.1f} V.")
     return Check("battery", False, f"{volts:.1f} V. {advice}")
 

@@ -17,7 +17,7 @@ from sim.task import Array
 
 POOL = 2048  # plants drawn at each seeding; every episode takes one of them
 IN_FLIGHT = 8  # commands remembered, which covers the longest delay at the fastest rate
-SETTLED = (0.0, 0.02, 0.008, 0.08)  # how far from rest hold leaves the robot
+SETTLED = (0.0, 0.06, 0.01, 0.2)  # how far from rest hold leaves the robot
 
 _CAUSES = np.array(BREACH_CAUSES, object)
 _DRIVERS = np.array(["hold", "host"], object)
@@ -93,7 +93,8 @@ def _restart(mask: Any, plants: Any, copies: Any, counters: Any, steps: Any, app
             s.body[k] = s.seen[k] = SETTLED[k] * noise.uniform(n - 5 - k)
         s.seen[0] += s.gap
         s.seen[2] += p.tilt_bias + s.tilt_error
-        s.sent[:] = s.duty = s.rotor_speed = s.breach = steps[i] = applied[i] = 0
+        s.rotor_speed = s.body[1] - p.radius * s.body[3]
+        s.sent[:] = s.duty = s.breach = steps[i] = applied[i] = 0
         task.observe((s.seen[0] - s.goal, s.seen[1], s.seen[2], s.seen[3]), observations[i])
 
 

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+C_SOURCES := $(wildcard firmware/core/*.[ch] firmware/boards/*.h firmware/boards/host/*.c)
+CHIP_PACKAGES := gcc-avr avr-libc avrdude libsimavr-dev libelf-dev arduino-core-avr
+
+.PHONY: demo test lint bench header pictures chip-tools clean
+
+demo: .venv/installed
+	$(BIN)/hil demo
+
+test: lint chip-tools
+	$(BIN)/pytest -n 2 -rs
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/dev-installed
+	$(BIN)/python -m benchmarks speed
+
+header: .venv/installed
+	$(BIN)/python -m hil.link.header > .venv/messages.h
+	mv .venv/messages.h firmware/core/messages.h
+
+pictures: demo
+	$(BIN)/hil plot --out docs/images/finetune.png
+	$(BIN)/hil plot --out docs/images/trial.gif
+
+# The emulated chip's tests are skipped, with the reason, where these cannot be installed.
+chip-tools:
+	@if command -v apt-get >/dev/null; then \
+	    missing=$$(for p in $(CHIP_PACKAGES); do dpkg -s $$p 2>/dev/null | grep -q 'ok installed' || echo $$p; done); \
+	    if [ -n "$$missing" ]; then \
+	        echo "Installing for the emulated chip's tests:" $$missing; \
+	        sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	        $$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends $$missing || true; \
+	    fi; \
+	else echo "The emulated chip's tests need what Debian calls: $(CHIP_PACKAGES)"; fi
+
+clean:
+	rm -rf .venv build *.egg-info firmware/_host*
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml setup.py constraints.txt $(C_SOURCES) | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/dev-installed: pyproject.toml setup.py constraints.txt $(C_SOURCES) | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,42 @@
+import os
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+import hil
+from hil.mock.chip_board import ChipBoard
+from sim import load_profile
+from tests.helpers import image_of
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folder_and_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """A function from a built-in robot's name to a policy trained for it."""
+    from hil.learn import train
+
+    return cache(lambda name="reference": train(name, steps=0))
+
+
+@pytest.fixture
+def policy_file(trained):
+    trained().save("policy.npz")
+    return "policy.npz"
+
+
+@pytest.fixture(scope="session")
+def chip_tools():
+    try:
+        ChipBoard(load_profile("reference"), image_of("reference").hex)
+    except hil.RobotError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))

@@ -1,0 +1,167 @@
+/* Feeds the core arbitrary bytes, sound frames with arbitrary contents, and arbitrary sensor readings,
+ * and aborts if a motor goes beyond its limits. For libFuzzer, or with -DSTANDALONE for seeded random
+ * inputs. store.h holds a real policy block, whose configuration lets the robot get as far as balancing. */
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "robot.h"
+#include "store.h"
+
+static Robot robot;
+static uint8_t store[STORE_BYTES];
+static int16_t duty_at_tick[2];
+static const uint8_t *input, *input_end;
+static unsigned long ticks_in[4];
+
+void board_send(Robot *r, uint8_t byte)
+{
+    (void)r, (void)byte;
+}
+
+uint16_t board_stored(const Robot *r, uint16_t offset)
+{
+    (void)r;
+    assert(offset % 2 == 0 && offset < STORE_BYTES);
+    return (uint16_t)(store[offset] | store[offset + 1] << 8);
+}
+
+static uint8_t next(void)
+{
+    return input < input_end ? *input++ : 0;
+}
+
+static void fill(void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((uint8_t *)bytes)[i] = next();
+}
+
+static void check(void)
+{
+    assert(robot.mode <= MODE_FAULT);
+    assert(robot.motors.on == (robot.mode == MODE_HOLD || robot.mode == MODE_HOST));
+    assert(robot.has_config || !robot.motors.on);
+    for (int i = 0; i < 2; i++) {
+        int duty = robot.motors.duty[i];
+        assert(robot.motors.on ? abs(duty) <= DUTY_MAX && abs(duty - duty_at_tick[i]) <= DUTY_SLEW : duty == 0);
+    }
+}
+
+static void tick(const Sample *sample)
+{
+    memcpy(duty_at_tick, robot.motors.duty, sizeof duty_at_tick);
+    robot_tick(&robot, sample);
+    ticks_in[robot.mode & 3]++;
+    check();
+}
+
+static void receive(uint8_t byte)
+{
+    robot_receive(&robot, byte, 100);
+    check();
+}
+
+static void send(uint8_t kind, const void *payload, size_t size)
+{
+    uint8_t body[200] = {kind};
+    memcpy(body + 1, payload, size++);
+    uint16_t crc = 0xFFFF;
+    for (size_t i = 0; i < size * 8; i++)
+        crc = (uint16_t)(crc << 1 ^ ((crc >> 15 ^ body[i / 8] >> (7 - i % 8)) & 1 ? 0x1021 : 0));
+    body[size++] = (uint8_t)(crc >> 8);
+    body[size++] = (uint8_t)crc;
+    receive(0);
+    for (size_t at = 0; at <= size; at++) {
+        receive((uint8_t)(strlen((char *)body + at) + 1));
+        while (body[at])
+            receive(body[at++]);
+    }
+    receive(0);
+}
+
+/* Upright and rocking a little, so that it arms. */
+static void stand(int ticks)
+{
+    static uint16_t phase;
+    while (ticks--) {
+        uint16_t rocked = ++phase & 64 ? phase & 63 : 64 - (phase & 63);
+        tick(&(Sample){{phase & 3, 0, ACCEL_COUNTS_PER_G}, {0}, {rocked, (uint16_t)-rocked}, 570, true});
+    }
+}
+
+static void act(void)
+{
+    static const uint8_t SIZES[] = {0, sizeof(Hello), sizeof(Config), sizeof(Request), sizeof(Command),
+                                    sizeof(Test), sizeof(Launch), sizeof(Probe)};
+    uint8_t payload[160], kind = next() % 8;
+    Sample sample;
+    switch (next() % 9) {
+    case 0:
+        for (int count = next(); count; count--)
+            receive(next());
+        break;
+    case 1:
+        fill(payload, sizeof payload);
+        send(kind, payload, next() % sizeof payload);
+        break;
+    case 2:
+        fill(payload, SIZES[kind]);
+        send(kind, payload, SIZES[kind]);
+        break;
+    case 3: /* a sound configuration with a few bytes changed */
+        memcpy(payload, STORE + sizeof(Stored), sizeof(Config));
+        while (kind--)
+            payload[next() % sizeof(Config)] = next();
+        send(KIND_CONFIG, payload, sizeof(Config));
+        break;
+    case 4:
+        fill(&sample, sizeof sample);
+        sample.imu_ok = kind;
+        for (int count = next() % 16; count; count--, sample.accel[0] ^= 1)
+            tick(&sample);
+        break;
+    case 5:
+        stand(next() % 16);
+        break;
+    case 6: /* a short cut to where commands are obeyed */
+        send(KIND_REQUEST, &(Request){WANT_STAND}, sizeof(Request));
+        robot.must_lie = false;
+        stand(robot.waiting ? 300 : 0);
+        robot.hold.ready = balancing(&robot);
+        robot.hold.ticks = 300;
+        break;
+    case 7:
+        send(KIND_COMMAND, &(Command){robot.sequence, (int16_t)(next() * 257), kind & 1}, sizeof(Command));
+        break;
+    default: /* as if a damaged network had a right checksum */
+        store[(next() << 8 | next()) % (sizeof STORE - sizeof(Stored)) + sizeof(Stored)] = next();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    input = data, input_end = data + size;
+    memset(store, 0xFF, sizeof store);
+    memcpy(store, STORE, next() & 1 ? sizeof STORE : 0);
+    memset(duty_at_tick, 0, sizeof duty_at_tick);
+    robot_init(&robot, &(BoardInfo){.pin_hash = PIN_HASH});
+    while (input < input_end)
+        act();
+    return 0;
+}
+
+#ifdef STANDALONE
+int main(void)
+{
+    static uint8_t data[4000];
+    srand(1);
+    for (int run = 0; run < 3000; run++) {
+        for (size_t i = 0; i < sizeof data; i++)
+            data[i] = (uint8_t)(rand() >> 7);
+        LLVMFuzzerTestOneInput(data, sizeof data);
+    }
+    printf("%lu %lu %lu %lu\n", ticks_in[0], ticks_in[1], ticks_in[2], ticks_in[3]);
+}
+#endif

@@ -1,0 +1,98 @@
+"""What tests and benchmarks share."""
+
+import json
+import subprocess
+import sys
+from functools import cache, partial
+from pathlib import Path
+
+import hil
+import sim
+from hil.causes import name_of
+from hil.flash.build import build
+from hil.mock.chip_board import ChipBoard
+from hil.mock.mismatch import off_by
+
+ROOT = Path(__file__).parent.parent
+ROBOTS = ["reference", "wheeltec", "balbot", "tumbller"]
+HIL = [sys.executable, "-m", "hil"]
+
+
+def quiet(words):
+    pass
+
+
+def connect(mock, robot=None, **settings):
+    return hil.RobotEnv(mock.port(), robot or mock.robot, **({"say": quiet} | settings))
+
+
+def mismatched(name="reference", seed=0, share=0.2, **settings):
+    """A mock that is off its profile, and an environment on it."""
+    mock = hil.Mock(off_by(sim.load_profile(name), share, seed), seed=seed, **settings)
+    return mock, connect(mock, name)
+
+
+@cache
+def image_of(name):
+    return build(sim.load_profile(name))
+
+
+def chip_mock(name="reference", bootloader="optiboot", truth=None, **settings):
+    board = partial(ChipBoard, image_hex=image_of(name).hex, bootloader=bootloader)
+    return hil.Mock(truth or name, board=board, **settings)
+
+
+class Driver:
+    """Runs a controller, by default the LQR, a few steps at a time."""
+
+    def __init__(self, env, controller=None):
+        self.env, self.controller = env, controller or sim.lqr(env.robot)
+        self.reset()
+
+    def reset(self, **options):
+        self.observation, self.info = self.env.reset(options=options)
+        self.terminated = self.truncated = False
+        return self
+
+    def drive(self, steps=10**9):
+        """Returns the name of the cause, if the episode has ended with one."""
+        while self.env.running and steps:
+            step = self.env.step(self.controller(self.observation))
+            self.observation, _, self.terminated, self.truncated, self.info = step
+            steps -= 1
+        return name_of(self.info["cause"])
+
+
+class MotorWatch:
+    """When the motors came on and went off, as seen at the board's outputs."""
+
+    def __init__(self, mock):
+        self.mock, self.on_at, self.off_at = mock, None, None
+        self._look()
+
+    def _look(self):
+        if self.mock.world.motors_on:
+            self.on_at = self.mock.time if self.on_at is None else self.on_at
+        elif self.on_at is not None and self.off_at is None:
+            # The outputs are read just before the board steps, so they show its step before.
+            self.off_at = self.mock.time - self.mock.board.step_us / 1e6
+        self.mock.later(0.001, self._look)
+
+
+def reaction(mock, driver, fault, wait_s=1.5):
+    """Inject a fault while driving. Returns the seconds until the motors were off, and the cause's name."""
+    watch, begun = MotorWatch(mock), mock.time
+    mock.inject(fault)
+    driver.drive(round(wait_s / driver.env.robot.dt))
+    while watch.off_at is None and mock.time < begun + wait_s:
+        driver.env.link.next_state()
+    state = driver.env.link.next_state()
+    seconds = float("inf") if watch.off_at is None else watch.off_at - begun
+    return seconds, name_of(hil.causes.describe(state.cause))
+
+
+def command(*arguments, **settings):
+    """Run `hil` in a process of its own, and return its JSON result."""
+    done = subprocess.run([*HIL, *map(str, arguments), "--json"], capture_output=True, text=True, **settings)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)

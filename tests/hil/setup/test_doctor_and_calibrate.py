@@ -1,0 +1,116 @@
+import pytest
+
+import hil
+import sim
+from hil.link.connection import Connection
+from hil.mock.faults import MOUNTINGS
+from hil.mock.mismatch import off_by
+from hil.setup.bench import Bench
+from hil.setup.calibration import calibrate
+from hil.setup.doctor import examine
+from tests.helpers import Driver, MotorWatch, connect, mismatched, quiet
+
+BOTH = ["left motor", "right motor"], ["left encoder", "right encoder"]
+WIRING = [
+    *(
+        (f"{side}_{part}_reversed", [f"{side} {part}"], "reversed")
+        for side in ("left", "right")
+        for part in ("motor", "encoder")
+    ),
+    ("motors_swapped", BOTH[0], "swapped"),
+    ("encoders_swapped", BOTH[1], "swapped"),
+    ("sides_swapped", BOTH[0] + BOTH[1], "swapped"),
+]
+CASES = [
+    *((name, *case) for case in WIRING for name in ("reference", "wheeltec")),
+    *(("tumbller", *case) for case in WIRING if "encoder_reversed" not in case[0]),  # one channel has no direction
+    *(("reference", f"imu_mounting:{n}", ["IMU mounting"], ", ".join(axes)) for n, axes in enumerate(MOUNTINGS) if n),
+    ("wheeltec", "imu_mounting:0", ["IMU mounting"], "forward, left, up"),
+]
+
+
+def bench_on(mock, name):
+    link = Connection(mock.port(), sim.load_profile(name))
+    link.start()
+    return Bench(link, quiet)
+
+
+def failures(mock, name, consent=True):
+    return {check.name: check.words for check in examine(bench_on(mock, name), lambda: consent) if not check.ok}
+
+
+def calibrated(mock, name):
+    bench = bench_on(mock, name)
+    list(calibrate(bench))
+    return bench.robot
+
+
+@pytest.mark.parametrize(("name", "fault", "parts", "words"), CASES)
+def test_doctor_names_it_and_calibrate_mends_it(name, fault, parts, words):
+    mock = hil.Mock(off_by(sim.load_profile(name), 0.1, 0), faults=[fault])
+    found = failures(mock, name)
+    assert sorted(found) == sorted(parts)
+    assert all(words in text and "hil calibrate" in text for text in found.values())
+
+    robot = calibrated(mock, name)
+    mock.restart(1)
+    assert (Driver(connect(mock, robot)).drive(), mock.falls) == ("", 0)
+
+
+@pytest.mark.parametrize(("name", "fault"), [case[:2] for case in CASES])
+def test_unmended_the_motors_stop_within_a_second(name, fault):
+    mock, env = mismatched(name, faults=[fault])
+    watch, env.stand_up_s = MotorWatch(mock), 5
+    with pytest.raises(hil.RobotError, match=r"hil (doctor|calibrate)"):
+        env.reset()
+    assert watch.on_at is None or watch.off_at - watch.on_at < 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "part", "words"),
+    [
+        ("usb_batches", "link", "latency timer"),
+        ("noise:0.005", "link", "motor wires"),
+        ("imu_absent", "IMU", "SDA to A4"),
+        ("imu_frozen", "IMU", "no readings"),
+        ("battery_off", "battery", "switched off"),
+        ("battery_low", "battery", "Charge"),
+        ("left_blocked", "left motor", "did not move"),
+        ("right_encoder_loose", "right encoder", "no encoder counted"),
+    ],
+)
+def test_doctor_names_broken_parts(fault, part, words):
+    found = failures(hil.Mock(faults=[fault]), "reference")
+    assert list(found) == [part]
+    assert words in found[part]
+
+
+def test_without_consent_no_wheel_turns():
+    mock = hil.Mock()
+    watch = MotorWatch(mock)
+    assert failures(mock, "reference", consent=False) == {}
+    assert watch.on_at is None
+
+
+@pytest.mark.parametrize("name", ["reference", "tumbller"])
+def test_calibrate_measures_the_numbers(name):
+    truth = {"calibration.edges_per_turn": 1320, "calibration.dead_band": 0.35, "calibration.balance_point_deg": -3}
+    found = calibrated(hil.Mock(sim.load_profile(name).changed(truth)), name).calibration
+    assert found.edges_per_turn == pytest.approx(1320, rel=0.02)
+    assert found.dead_band == pytest.approx(0.35, abs=0.02)
+    assert found.balance_point_deg == pytest.approx(-3, abs=1)
+
+
+@pytest.mark.parametrize("start", [3, 8, 12, 17, 26])
+@pytest.mark.parametrize("fault", ["unplug", "reboot", "battery_off", "imu_frozen"])
+def test_a_fault_during_calibration_is_named_and_gives_no_wrong_value(fault, start):
+    mock, found = hil.Mock(faults=[f"{fault}@{start}"]), {}
+    names = {"unplug": "unplugged", "reboot": "restarted", "battery_off": "battery", "imu_frozen": "imu"}
+    with pytest.raises(hil.RobotError, match=f"^{names[fault]}"):
+        for values in calibrate(bench_on(mock, "reference")):
+            found |= values
+    assert mock.time < start + 2
+    right = mock.robot.calibration.model_dump(exclude={"dead_band"})
+    assert mock.robot.changed(found).calibration.model_dump(exclude={"dead_band"}) == right
+    mock.advance(10.1)
+    assert not mock.world.motors_on

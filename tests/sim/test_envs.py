@@ -1,0 +1,130 @@
+import math
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from scipy.integrate import solve_ivp
+from stable_baselines3.common.env_checker import check_env as check_env_sb3
+
+import sim
+from hil import InputError, RobotError
+from hil.learn import evaluate
+from tests.helpers import ROBOTS
+
+IDS = ["TwoWheeledInvertedPendulum-v0", "BalanceSim-v0"]
+pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric and normalized")
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_both_checkers_pass(name):
+    check_env(gymnasium.make(name).unwrapped)
+    check_env_sb3(gymnasium.make(name).unwrapped)
+
+
+def test_a_cart_pole_step_follows_the_tasks_equations():
+    def motion(_, state):
+        _, speed, tilt, rate = state
+        sin, cos = math.sin(tilt), math.cos(tilt)
+        pitch = (9.81 * sin - cos * (10 + 0.05 * rate**2 * sin) / 1.1) / (0.5 * (4 / 3 - 0.1 * cos**2 / 1.1))
+        return speed, (10 + 0.05 * (rate**2 * sin - pitch * cos)) / 1.1, rate, pitch
+
+    env = sim.TwoWheeledInvertedPendulumEnv()
+    env.reset(seed=3)
+    x, speed, tilt, rate = expected = solve_ivp(motion, (0, 0.02), env.state, rtol=1e-10, atol=1e-12).y[:, -1]
+    observation, reward, _, _, info = env.step(np.array([25.0]))
+    assert observation == pytest.approx(expected, abs=1e-6)
+    assert reward == pytest.approx(-(0.1 * x**2 + 0.1 * speed**2 + tilt**2 + 0.1 * rate**2), abs=1e-6)
+    assert list(info) == ["x", "x_dot", "theta", "theta_dot", "force_applied", "episode_step"]
+    assert (info["force_applied"], info["episode_step"]) == (10, 1)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_an_episode_is_truncated_after_exactly_500_steps_and_then_refuses_more(name):
+    env = gymnasium.make(name).unwrapped
+    controller, (observation, _) = sim.lqr(env.robot), env.reset(seed=0)
+    for step in range(1, 501):
+        observation, reward, terminated, truncated, _ = env.step(controller(observation))
+        assert (terminated, truncated) == (False, step == 500)
+    assert reward > 0.4
+    with pytest.raises(RobotError, match="reset"):
+        env.step([0])
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_observations_stay_in_their_space_to_the_last_step(name):
+    env = gymnasium.make(name).unwrapped
+    env.reset(seed=0)
+    while env.running:
+        observation, _, terminated, _, _ = env.step([10])
+        assert observation in env.observation_space
+    assert terminated
+
+
+@pytest.mark.parametrize("action", [[math.nan], [math.inf], [1, 2], "push", None])
+@pytest.mark.parametrize("name", IDS)
+def test_a_bad_action_is_refused(name, action):
+    env = gymnasium.make(name).unwrapped
+    env.reset(seed=0)
+    with pytest.raises(InputError, match="finite force"):
+        env.step(action)
+
+
+def test_the_vector_cart_pole_equals_the_single_one():
+    many, one = gymnasium.make_vec(IDS[0], 3, M=2.0), sim.TwoWheeledInvertedPendulumEnv(M=2.0)
+    observations, _ = many.reset(seed=0)
+    one.reset()
+    one.state = tuple(map(float, observations[1]))
+    for force in np.linspace(-12, 12, 15, dtype=np.float32):
+        observations, rewards, *_ = many.step(np.full((3, 1), force))
+        observation, reward, *_ = one.step([force])
+        assert (*observations[1], rewards[1]) == pytest.approx((*observation, reward), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_a_copy_restarts_on_the_step_after_it_ends(name):
+    env = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(name, 4))
+    env.reset(seed=0)
+    while not (ended := env.step(np.full((4, 1), 10))[2]).any():
+        pass
+    observations, rewards, terminated, _, info = env.step(np.zeros((4, 1)))
+    assert not (rewards[ended].any() or terminated[ended].any() or info["episode_step"][ended].any())
+    assert np.abs(observations[ended, 2]).max() <= 0.1
+    with pytest.raises(InputError, match="finite"):
+        env.step(np.full((4, 1), np.nan))
+
+
+@pytest.mark.parametrize("robot", ["cartpole", *ROBOTS])
+def test_the_lqr_of_every_profile_balances_it(robot):
+    score = evaluate(sim.lqr(robot), robot, 200)
+    assert score.survival >= 0.99
+    assert score.mean_return > 210
+
+
+@pytest.mark.parametrize("rate", [40, 100])
+def test_other_rates_balance_too(rate):
+    robot = sim.load_profile("reference").changed({"link.rate_hz": rate})
+    assert evaluate(sim.lqr(robot), robot, 100).survival >= 0.99
+
+
+def test_with_the_survival_bonus_falling_early_no_longer_pays():
+    def total(env, controller):
+        observation, result = env.reset(seed=1)[0], 0.0
+        while env.unwrapped.running:
+            observation, reward, *_ = env.step(controller(observation))
+            result += reward
+        return result
+
+    env, lqr = sim.BalanceEnv(), sim.lqr("reference")
+    far_from_the_goal, giving_up = (lambda seen: lqr(seen - [0.4, 0, 0, 0])), (lambda _: [10])
+    assert total(env, giving_up) > total(env, far_from_the_goal)
+    assert total(sim.SurvivalBonus(env), giving_up) < total(sim.SurvivalBonus(env), far_from_the_goal)
+
+
+def test_sim_imports_neither_hil_nor_serial_nor_torch():
+    script = (
+        "import sim, sys; [getattr(sim, n) for n in sim.__all__]; print({'hil', 'serial', 'torch'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
