@@ -90,9 +90,9 @@ class Sensors(Section):
 
 
 class Link(Section):
-    rate_hz: Literal[40, 50, 100] = Field(50, description="steps a second (Hz, 40, 50 or 100)")
+    rate_hz: Literal[40, 50, 100] = Field(default=50, description="steps a second (Hz, 40, 50 or 100)")
     baud: Literal[115200, 250000, 500000] = Field(
-        250000, description="serial speed; flash again after a change (baud, 115200, 250000 or 500000)"
+        default=250000, description="serial speed; flash again after a change (baud, 115200, 250000 or 500000)"
     )
     delay_ms: float = number("from a measurement to the command that answers it", "ms", 0, 40, 5.0)
 

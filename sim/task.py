@@ -25,12 +25,12 @@ Controller = Callable[[Array], Array]  # one observation or a batch of them, to 
 Reward = Callable[[Array, Array], Any]  # observations (..., 4) and applied forces (...), to rewards (...)
 
 
-def observation_space() -> Box:
+def observation_space() -> "Box[np.float32]":
     high = np.array(OBSERVATION_MAX, np.float32)
     return Box(-high, high, dtype=np.float32)
 
 
-def action_space() -> Box:
+def action_space() -> "Box[np.float32]":
     return Box(-FORCE_MAX, FORCE_MAX, (1,), np.float32)
 
 

@@ -5,6 +5,13 @@
 #define TABLE_AT (sizeof(Stored) + sizeof(Config))
 #define LAYERS_AT (TABLE_AT + 2 * (TANH_STEPS + 1))
 
+/* Inlined into their caller with its large buffers, the inner loops run out of an AVR's registers. */
+#ifdef __GNUC__
+#define OUT_OF_LINE __attribute__((noinline))
+#else
+#define OUT_OF_LINE
+#endif
+
 static void read_words(const Robot *robot, uint16_t at, void *to, uint8_t size)
 {
     for (uint8_t i = 0; i < size; i += 2) {
@@ -48,13 +55,21 @@ static int16_t hyperbolic_tangent(const Robot *robot, int16_t value)
     return value < 0 ? (int16_t)-result : result;
 }
 
-static int16_t neuron(const Robot *robot, const Layer *layer, uint16_t at, const int16_t *inputs)
+OUT_OF_LINE static uint32_t weighted_sum(const Robot *robot, uint16_t at, const int16_t *inputs, uint8_t count)
 {
     uint32_t sum = board_stored(robot, at) | (uint32_t)board_stored(robot, at + 2) << 16;
-    at += 4;
-    for (uint8_t i = layer->inputs; i; i--, at += 2)
+    for (at += 4; count; count--, at += 2)
         sum += (uint32_t)((int32_t)(int16_t)board_stored(robot, at) * *inputs++);
-    int32_t scaled = (int32_t)sum >> (layer->shift & 31);
+    return sum;
+}
+
+OUT_OF_LINE static int16_t neuron(const Robot *robot, const Layer *layer, uint16_t at, const int16_t *inputs)
+{
+    int32_t scaled = (int32_t)weighted_sum(robot, at, inputs, layer->inputs);
+    uint8_t shift = layer->shift & 31;
+    for (; shift >= 8; shift -= 8) /* an AVR moves whole bytes at once, and bits one at a time */
+        scaled >>= 8;
+    scaled >>= shift;
     int16_t value = scaled > INT16_MAX ? INT16_MAX : scaled < -INT16_MAX ? -INT16_MAX : (int16_t)scaled;
     if (layer->activation == ACTIVATION_TANH)
         return hyperbolic_tangent(robot, value);

@@ -7,6 +7,9 @@
 
 #define RAM_START 0x100
 #define MCUSR 0x54
+#define WDTCSR 0x60
+#define WDIF_WDE 0x88
+#define WDIE 0x40
 #define SPARE_FLASH 0x67FE /* just below the policy store */
 
 static void stay_awake(avr_t *avr, avr_cycle_count_t cycles)
@@ -157,6 +160,9 @@ int chip_step(Chip *chip, uint8_t *sent)
         if (chip->meters->watched_address)
             time_watched_function(chip);
     }
+    /* With its interrupt left unserved, the watchdog's next time-out resets the chip. simavr would ask for ever. */
+    if (!avr->sreg[S_I] && avr->pc == SPARE_FLASH && (avr->data[WDTCSR] & WDIF_WDE) == WDIF_WDE)
+        avr->data[WDTCSR] &= (uint8_t)~WDIE;
     chip->meters->cycles += (int64_t)(avr->cycle - start);
     chip->meters->busy_cycles += (int64_t)(avr->cycle - start - chip->slept);
     pins_to_world(chip);

@@ -23,10 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
-    if options.json:
-        print(json.dumps(report.data))
-    elif report.text:
-        print(report.text)
+    if result := json.dumps(report.data) if options.json and report.data else report.text:
+        print(result)
     if report.failure:
         print(report.failure, file=sys.stderr)
     return 1 if report.failure else 0

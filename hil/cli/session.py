@@ -1,5 +1,6 @@
 """A command's time with the robot, and every way out of it."""
 
+import gc
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ def recorded_env(options: Namespace, robot: Robot, **settings: Any) -> Iterator[
     with RobotEnv(options.port, robot, say=say, **settings) as env:
         env.np_random = np.random.default_rng(options.seed)
         say(f"Recording in {env.record(options.record, options.command, {'options': vars(options)}).folder}")
+        gc.freeze()  # a full collection over the imported libraries would take several ticks
         with _until_picked_up(env.link, options), LiveView(env.link) as view:
             yield env, view
 

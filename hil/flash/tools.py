@@ -39,7 +39,7 @@ def run_tool(name: str, *arguments: str | Path, cwd: Path | None = None, advice:
     """Returns what the tool printed, and raises with its last words if it fails."""
     tool = find_tool(name)
     settings = tool.parent.parent / "etc" / "avrdude.conf"  # the IDE's avrdude does not find this by itself
-    before = ["-C", settings] if name == "avrdude" and settings.exists() else []
+    before: list[str | Path] = ["-C", settings] if name == "avrdude" and settings.exists() else []
     done = subprocess.run([tool, *before, *arguments], cwd=cwd, capture_output=True, text=True, errors="replace")
     if done.returncode:
         last_words = " / ".join([line.strip() for line in done.stderr.splitlines() if line.strip()][-4:])

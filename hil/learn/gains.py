@@ -8,7 +8,7 @@ need not be symmetric, so then a fifth shifts the position at which the network 
 import numpy as np
 
 from hil.learn.evaluation import Progress
-from hil.learn.network import Layer, Network
+from hil.learn.network import Network
 from hil.learn.objective import Objective
 from sim.task import Array
 
@@ -29,8 +29,7 @@ def tune_gains(network: Network, objective: Objective, rng: np.random.Generator,
         covariance = 0.6 * covariance + 0.4 * steps.T @ steps / ELITE
     progress("Tuning gains", 1)
     first, *rest = network.layers
-    first = first.after_scaling(np.exp(mean[:4]))
-    return Network([Layer(first.weights, first.biases - first.weights[:, 0] * float(mean[4]), first.activation), *rest])
+    return Network([first.after_scaling(np.exp(mean[:4]), [mean[4], 0, 0, 0]), *rest])
 
 
 def _scores(network: Network, candidates: np.ndarray, objective: Objective, rng: np.random.Generator) -> np.ndarray:

@@ -17,13 +17,18 @@ _BLOCK = 128  # observations at a time, which stay in the cache
 
 @dataclass(frozen=True)
 class Layer:
-    weights: Array  # outputs by inputs
-    biases: Array
+    weights: np.ndarray  # outputs by inputs
+    biases: np.ndarray
     activation: Activation
 
-    def after_scaling(self, factors: Any) -> Self:
-        """The layer that first multiplies its inputs by `factors`."""
-        return type(self)(np.float32(self.weights * factors), self.biases, self.activation)  # type: ignore[arg-type]
+    def __post_init__(self) -> None:
+        for name in ("weights", "biases"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
+
+    def after_scaling(self, factors: Any, shifts: Any = 0.0) -> Self:
+        """The layer that first turns its inputs into `(inputs - shifts) * factors`."""
+        weights = self.weights * factors
+        return type(self)(weights, self.biases - (weights * shifts).sum(1), self.activation)
 
 
 class Network:

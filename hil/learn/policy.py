@@ -110,10 +110,11 @@ class Policy(Network):
         if data["format"] != FORMAT:
             raise InputError(f"It has format {data['format']!r}, and this version reads {FORMAT}. Upgrade the package.")
         description = _Description.model_validate(data)
-        layers = [
-            Layer(*(arrays[f"{part}_{number}"].astype(np.float32, casting="same_kind") for part in ("weights", "biases")),
-                  Activation[activation.upper()])  # type: ignore[call-arg,arg-type]
-            for number, activation in enumerate(description.activations)
-        ]  # fmt: skip
+        layers = []
+        for number, activation in enumerate(description.activations):
+            weights, biases = (arrays[f"{part}_{number}"] for part in ("weights", "biases"))
+            if not weights.dtype == biases.dtype == np.float32:
+                raise TypeError(weights.dtype)
+            layers.append(Layer(weights, biases, Activation[activation.upper()]))
         fitted_from = Robot.model_validate(description.fitted_from) if description.fitted_from else None
         return cls(layers, parse_profile(description.robot, "its profile"), fitted_from)

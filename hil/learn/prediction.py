@@ -65,7 +65,7 @@ class Segments:
         return predicted
 
     def errors(self, robot: Robot, balance_points: Any = None) -> np.ndarray:
-        return self.predict(robot, balance_points) - self.rows[..., :3]
+        return np.asarray(self.predict(robot, balance_points) - self.rows[..., :3])
 
 
 @kernel

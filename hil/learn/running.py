@@ -1,16 +1,18 @@
 """Running a controller on the robot for a while."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hil.causes import name_of
+from hil.causes import describe, name_of
 from hil.env import RobotEnv
+from hil.link.messages import Mode
 from hil.stand import Say
 from sim.task import Controller, Reward
 
+CUT_OFF_S = 1.0
 _GO_ON_AFTER = ("", "tilt", "speed", "travel", "envelope", "late")
 
 
@@ -53,11 +55,22 @@ def run(
     played: list[Episode] = []
     end = env.host_seconds + seconds
     while len(played) < episodes and (left := (end - env.host_seconds) / env.robot.dt) > 0.5:
-        played.append(episode := play(env, controller, reward, steps=round(min(left, env.max_episode_steps))))
+        episode = play(env, controller, reward, steps=round(min(left, env.max_episode_steps)))
+        if episode.cause and name_of(episode.cause) in _GO_ON_AFTER:
+            episode = replace(episode, cause=_cut_off_soon_after(env) or episode.cause)
+        played.append(episode)
         if name_of(episode.cause) not in _GO_ON_AFTER:
             break
         say(f"Episode {len(played)}: return {episode.total:.1f} in {episode.steps} steps. {episode.cause}".strip())
     return played
+
+
+def _cut_off_soon_after(env: RobotEnv) -> str:
+    """A lift or a stall often shows first as a take-over, and the cut-off that follows is the real cause."""
+    for _ in range(round(CUT_OFF_S / env.robot.dt)):
+        if (state := env.link.next_state()).mode == Mode.FAULT:
+            return describe(state.cause)
+    return ""
 
 
 def fault_of(episodes: list[Episode]) -> str:

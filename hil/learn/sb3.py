@@ -54,12 +54,8 @@ def layers_of(model: Any) -> list[Layer]:
     else:
         layers[-1] = Layer(last.weights / bound, last.biases / bound, last.activation)
     if (normaliser := model.get_vec_normalize_env()) and normaliser.norm_obs:
-        first = layers[0].after_scaling(1 / np.sqrt(normaliser.obs_rms.var + normaliser.epsilon))
-        layers[0] = Layer(
-            first.weights,
-            np.float32(first.biases - first.weights @ normaliser.obs_rms.mean),
-            first.activation,
-        )  # type: ignore[arg-type]
+        seen = normaliser.obs_rms
+        layers[0] = layers[0].after_scaling(1 / np.sqrt(seen.var + normaliser.epsilon), seen.mean)
     return layers
 
 
@@ -77,7 +73,7 @@ def ppo_from(network: Network, env: Any, scale: Array, noise: float, **settings:
     }
     model = PPO("MlpPolicy", env, policy_kwargs=design, device="cpu", **settings)
     if network.layers[-1].activation == Activation.TANH:  # from SAC or TD3
-        model.policy.action_net = torch.nn.Sequential(model.policy.action_net, torch.nn.Tanh())  # type: ignore[assignment]
+        model.policy.action_net = torch.nn.Sequential(model.policy.action_net, torch.nn.Tanh())
     actor = [*model.policy.mlp_extractor.policy_net, *model.policy.action_net.modules()]
     linear = [module for module in actor if isinstance(module, torch.nn.Linear)]
     with torch.no_grad():

@@ -23,7 +23,7 @@ from sim.randomise import Spread
 from sim.regulator import lqr
 from sim.task import FORCE_MAX, Reward
 
-WIDTH = 16  # two such layers run on the ATmega328P in about a millisecond
+WIDTH = 16  # two such layers fit the ATmega328P
 COPIES, ROLLOUT = 256, 32
 STEPS_WARM, STEPS_SCRATCH, STEPS_MAX = 130_000, 400_000, 1_000_000_000
 CHECKS = 4  # how often PPO's network is compared with the best so far
@@ -86,7 +86,7 @@ def _first_network(profile: Profile, from_lqr: bool, rng: np.random.Generator) -
     kinds = Activation.TANH, Activation.TANH, Activation.LINEAR
     return Network(
         [
-            Layer(weights.astype(np.float32), np.zeros(len(weights), np.float32), kind)
+            Layer(weights, np.zeros(len(weights)), kind)
             for weights, kind in zip((first, second, last), kinds, strict=True)
         ]
     )

@@ -262,7 +262,7 @@ def layout(message_type: Any) -> struct.Struct:
 
 
 def fields(message: Any) -> bytes:
-    return layout(type(message)).pack(*message)
+    return layout(message.__class__).pack(*message)
 
 
 def pack(message: Message) -> bytes:

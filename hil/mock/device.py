@@ -9,10 +9,9 @@ import numpy as np
 
 from hil.link.frames import Decoder
 from hil.link.messages import KINDS, Cue, Pose, Request, Want, unpack
-from hil.mock import hand
 from hil.mock.cable import Cable
 from hil.mock.faults import Fault
-from hil.mock.hand import Hand, Manner
+from hil.mock.hand import PERIOD_S, Hand, Manner
 from hil.mock.host_board import HostBoard
 from hil.mock.wires import Board
 from hil.mock.world import World
@@ -25,6 +24,13 @@ if TYPE_CHECKING:
 
 class Mock:
     """`robot` is the truth, whatever profile the host is given. Time passes only in `advance` and `run_until`."""
+
+    board: Board
+    world: World
+    hand: Hand
+    cable: Cable
+    time_us: int
+    _stepped_us: int
 
     def __init__(
         self,
@@ -133,4 +139,4 @@ class Mock:
 
     def _move_hand(self) -> None:
         self.hand.act()
-        self.later(hand.PERIOD_S, self._move_hand)
+        self.later(PERIOD_S, self._move_hand)

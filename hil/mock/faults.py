@@ -1,6 +1,7 @@
 """Faults from the field, to inject into the mock. docs/mock.md lists them."""
 
 import difflib
+import errno
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -174,6 +175,10 @@ KINDS = {
     "hang": Kind(_once(lambda mock, _: mock.board.hang())),
     "reboot": Kind(_once(lambda mock, _: mock.board.reset())),
     "host_silent": Kind(_cable("deaf", lambda _: True)),
+    "host_pause": Kind(_cable("pause_s", float), 2.0, amounts=(0, 3600)),
+    "port_busy": Kind(_cable("refusal", lambda _: errno.EBUSY)),
+    "port_forbidden": Kind(_cable("refusal", lambda _: errno.EACCES)),
+    "port_missing": Kind(_cable("refusal", lambda _: errno.ENOENT)),
     "unplug": Kind(_cable("plugged", lambda _: False)),
     "fidget": Kind(_fidget, 0.2, 6.0, (0, 0.5)),
     "dead_band": Kind(_once(_dead_band), 0.3, amounts=(0, 0.9)),

@@ -3,6 +3,7 @@
 Time passes only while a read waits on an empty buffer, so runs are fast and repeatable.
 """
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from serial import PortNotOpenError, SerialBase, SerialException
@@ -27,6 +28,8 @@ class Serial(SerialBase):
 
         if not hasattr(self, "mock"):
             self.mock = Options.from_url(str(self.port)).build(self._robot)
+        if refusal := self.mock.cable.refusal:
+            raise SerialException(refusal, os.strerror(refusal))
         self.mock.board.set_baud(self.baudrate)
         self.mock.plug_in()
         self.is_open = True
@@ -44,7 +47,7 @@ class Serial(SerialBase):
     def in_waiting(self) -> int:
         return len(self._arrived())
 
-    def read(self, size: int = 1) -> bytes:  # type: ignore[override]
+    def read(self, size: int = 1) -> bytes:
         arrived, data = self._arrived(), b""
         end_us = self.mock.time_us + round((60 if self.timeout is None else self.timeout) * 1e6)
         while True:
@@ -57,6 +60,9 @@ class Serial(SerialBase):
 
     def write(self, data: Any) -> int:
         self._arrived()
+        if pause_s := self.mock.cable.pause_s:
+            self.mock.cable.pause_s = 0
+            self.mock.advance(pause_s)
         self.mock.write(bytes(data))
         return len(data)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from sim.profile_file import load_robot
 LIMIT_BYTES = 1_000_000_000  # more than two days
 _LINE_MAX = 4000
 _CHUNK_BYTES = 2_000_000
-_WORDS = {
+_WORDS: dict[str, dict[str, int]] = {
     "mode": {mode.name.lower(): mode for mode in Mode},
     "cause": {cause.name.lower(): cause for cause in Cause} | {"": Cause.NONE, "unknown": Cause.NONE},
 }
@@ -38,10 +38,10 @@ class Recording:
     ticks: np.ndarray
 
     @classmethod
-    def load(cls, path: "StrPath | Self") -> Self:
+    def load(cls, path: "StrPath | Recording") -> "Recording":
         """From a recording's folder, or a CSV file in it."""
         if isinstance(path, Recording):
-            return path  # type: ignore[return-value]
+            return path
         table = Path(path) / TICKS_FILE if Path(path).is_dir() else Path(path)
         folder = check_readable(table, "recording", LIMIT_BYTES).parent
         try:
@@ -56,6 +56,10 @@ class Recording:
         if not (folder / PROFILE_FILE).exists():
             raise InputError(f"{folder} has no {PROFILE_FILE}. Keep a recording's files together in their folder.")
         return cls(folder, load_robot(folder / PROFILE_FILE), _settings(folder / SETTINGS_FILE), ticks)
+
+    def check_made_with(self, robot: Robot) -> None:
+        if self.robot.dt != robot.dt or abs(self.robot.metres_per_edge / robot.metres_per_edge - 1) > 0.02:
+            raise InputError(f"{self.folder} was recorded with another rate, wheel or encoder. Record again.")
 
     @property
     def host_seconds(self) -> float:

@@ -15,6 +15,7 @@ SIDES = ("left", "right")
 APART = math.cos(math.radians(17))  # two poses closer than this are the same one
 PULSE_M = 0.015
 PULSE_RAD = 0.15  # enough turning to show that a wheel moved, even with no encoder
+TOPPLED_RAD = 0.4
 RAMP_PER_S = 200  # duty
 
 
@@ -107,8 +108,15 @@ def find_dead_band(bench: Bench) -> float:
     bench.wait("lifted", lifted, 1.0)
     steps = round(0.3 / bench.robot.dt)
     duties, speeds = np.linspace(0.15, 1, 8) * TEST_DUTY_MAX, []
+    turned = np.zeros(3)
     for duty in duties.round().astype(int):
-        readings = [bench.drive((duty, duty)) for _ in range(2 * steps)]
+        readings = []
+        for _ in range(2 * steps):
+            readings.append(bench.drive((duty, duty)))
+            turned += (readings[-1].gyro - bench.gyro_bias) * bench.robot.dt
+            if np.abs(turned).max() > TOPPLED_RAD:
+                bench.coast()
+                raise RobotError("The robot moved while its wheels spun. Start again, and keep it off the floor.")
         speeds.append(np.abs(np.sum([reading.moved for reading in readings[steps:]], axis=0)).mean())
     bench.coast()
     turning = np.array(speeds) > 0.1 * max(speeds)

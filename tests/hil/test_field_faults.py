@@ -78,6 +78,13 @@ def test_after_a_long_pause_the_host_goes_on_from_the_newest_frame():
     assert env.falls == 0
 
 
+def test_a_host_that_freezes_in_mid_step_loses_only_the_episode():
+    mock, _, driver = driving()
+    mock.inject("host_pause")
+    assert (driver.drive(), driver.truncated) == ("late", True)
+    assert (driver.reset().drive(), mock.falls) == ("", 0)
+
+
 def test_boot_text_and_a_deaf_bootloader_only_delay_the_handshake():
     for faults, seconds in ((["boot_text"], 0), (["slow_boot"], 2)):
         mock, env = mismatched(faults=faults)

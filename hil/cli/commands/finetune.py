@@ -15,6 +15,8 @@ def main(options: Namespace) -> Report:
     robot = load_robot(chosen_profile(options, policy))
     policy.profile_for(robot)
     earlier = [Recording.load(folder) for folder in options.resume]
+    for recording in earlier:
+        recording.check_made_with(robot)
     from hil.learn.finetuning import (
         check_settings,
         finetune,

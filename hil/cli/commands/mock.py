@@ -33,7 +33,8 @@ def main(options: Namespace) -> Report:
         mock.later(options.seconds, lambda: mock.inject("unplug"))
     with suppress(KeyboardInterrupt):
         pty.run()
-    return Report({"seconds": mock.time, "falls": mock.falls}, f"{mock.falls} falls in {mock.time:.0f} s.")
+    say(f"{mock.falls} falls in {mock.time:.0f} s.")
+    return Report({}, "")  # its result, the port, is out already
 
 
 def _obey(pty: Pty) -> None:
@@ -43,9 +44,8 @@ def _obey(pty: Pty) -> None:
             try:
                 if word == "look":
                     x, _, tilt, _ = mock.world.pose
-                    say(
-                        f"x {x:+.2f} m, tilt {tilt:+.2f} rad, motors {'on' if mock.world.motors_on else 'off'}, {mock.falls} falls"
-                    )
+                    motors = "on" if mock.world.motors_on else "off"
+                    say(f"x {x:+.2f} m, tilt {tilt:+.2f} rad, motors {motors}, {mock.falls} falls")
                 else:
                     pty.call(
                         partial(mock.hand.do, _POSES[word]) if word in _POSES else partial(mock.inject, Fault.of(word))

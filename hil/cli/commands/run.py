@@ -26,7 +26,7 @@ def run_on_robot(options: Namespace, settings: dict[str, Any] | None = None, **l
     with recorded_env(options, robot, **(settings or {})) as (env, _):
         episodes = running.run(env, controller, say, **limit)
         assert env.recorder
-        data = running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
+        data: dict[str, Any] = running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
     text = (
         f"{data['episodes']} episodes in {data['robot_seconds']:.0f} s: mean return {data['mean_return']:.1f}, "
         f"survival {data['survival']:.0%}, {data['falls']} falls, {sum(data['link'].values())} link errors."

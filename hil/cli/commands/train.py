@@ -11,14 +11,13 @@ def main(options: Namespace) -> Report:
     from hil.learn import evaluate, train  # after the input is checked, since torch is slow to import
 
     begun = time.perf_counter()
-    start = "scratch" if options.from_scratch else "lqr"
     policy = train(
         profile,
-        start=start,
+        start="scratch" if options.from_scratch else "lqr",
         steps=options.steps,
         seed=options.seed,
         tensorboard=options.tensorboard,
-        progress=Bars(),  # type: ignore[arg-type]
+        progress=Bars(),
     )
     seconds = time.perf_counter() - begun
     policy.save(out)

@@ -1,8 +1,6 @@
-import errno
 from types import SimpleNamespace
 
 import pytest
-import serial
 
 import hil
 import sim
@@ -52,13 +50,12 @@ def test_a_busy_port_says_so():
         hil.RobotEnv(pty.path, "reference")
 
 
-def test_a_forbidden_port_says_so(monkeypatch):
-    def forbidden(_):
-        raise serial.SerialException(errno.EACCES, "Permission denied")
-
-    monkeypatch.setattr(serial.Serial, "open", forbidden)  # no file's mode stops root
-    with pytest.raises(hil.LinkError, match="dialout"):
-        hil.RobotEnv("ttyUSB0", "reference")
+@pytest.mark.parametrize(
+    ("fault", "words"), [("forbidden", "dialout"), ("busy", "serial monitor"), ("missing", "cable")]
+)
+def test_a_port_that_will_not_open_says_why(fault, words):
+    with pytest.raises(hil.LinkError, match=words):
+        hil.RobotEnv(f"mock://?fault=port_{fault}")
 
 
 @pytest.mark.parametrize("url", ["mokc://", "mock://?seed=x", "mock://?colour=red", "mock://?fault=rain", "mock://x"])

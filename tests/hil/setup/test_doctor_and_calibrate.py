@@ -3,6 +3,7 @@ import pytest
 import hil
 import sim
 from hil.link.connection import Connection
+from hil.link.messages import Pose
 from hil.mock.faults import MOUNTINGS
 from hil.mock.mismatch import off_by
 from hil.setup.bench import Bench
@@ -113,4 +114,19 @@ def test_a_fault_during_calibration_is_named_and_gives_no_wrong_value(fault, sta
     right = mock.robot.calibration.model_dump(exclude={"dead_band"})
     assert mock.robot.changed(found).calibration.model_dump(exclude={"dead_band"}) == right
     mock.advance(10.1)
+    assert not mock.world.motors_on
+
+
+def test_wheels_that_spin_on_the_floor_are_stopped():
+    mock = hil.Mock()
+    stages = calibrate(bench_on(mock, "reference"))
+    next(stages), next(stages)
+
+    def set_down_again():
+        mock.hand.do(Pose.UPRIGHT)
+        mock.later(1.2, mock.hand.let_go)
+
+    mock.later(2, set_down_again)
+    with pytest.raises(hil.RobotError, match="keep it off the floor"):
+        next(stages)
     assert not mock.world.motors_on

@@ -1,0 +1,124 @@
+"""The search for the profile whose predictions over short segments best match a recording."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.stats import median_abs_deviation
+
+from hil.learn.prediction import RATE, WARM_UP, Segments
+from sim.profile import Robot
+
+ERROR_SIZES = (0.002, 0.006, 0.08)  # of x, tilt and tilt rate, that count alike
+TILT_ERROR = 0.015  # rad by which the tilt estimate may be off over a segment
+PRIOR = 0.2  # the pull towards the profile, which only matters where the data are silent
+OVERCONFIDENCE = 10  # of error bars from the Jacobian, since neighbouring errors are far from independent
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Searched in steps of `unit`; with none, as a factor between `low` and `high` of the profile's value."""
+
+    name: str
+    low: float
+    high: float
+    unit: float | None = None
+    physical: bool = False  # duty and motion fix it; the others also stand in for mass and for each other
+
+
+PARAMETERS = (
+    Parameter("body.com_height_m", 0.4, 3),
+    Parameter("body.inertia_kgm2", 0.5, 2),
+    Parameter("motor.rotor_inertia_kgm2", 0.5, 2),
+    Parameter("motor.stall_torque_nm", 0.25, 2.5),
+    Parameter("motor.no_load_rpm", 0.5, 2, physical=True),
+    Parameter("motor.friction_nm", 0, 0.3, unit=0.03),
+    Parameter("motor.backlash_deg", 0.3, 6, unit=3),
+    Parameter("calibration.dead_band", 0, 0.7, unit=0.2, physical=True),
+    Parameter("calibration.balance_point_deg", -15, 15, unit=4, physical=True),
+)
+
+
+class Search:
+    """A point has one coordinate for each of PARAMETERS: its number of units, or its factor's logarithm."""
+
+    def __init__(self, profile: Robot, segments: Segments) -> None:
+        estimated = {"body.inertia_kgm2": profile.body.inertia, "motor.rotor_inertia_kgm2": profile.motor.rotor_inertia}
+        self.profile = profile.changed(estimated, clip=True)
+        self._segments, self._values = segments, self.profile.values()
+        bounds = [(p.low / p.unit, p.high / p.unit) if p.unit else np.log([p.low, p.high]) for p in PARAMETERS]
+        self._low, self._high = np.array(bounds).T
+        learned = {"calibration.balance_point_deg": math.degrees(np.median(segments.balance_points))}
+        self._prior = np.array([(self._values | learned)[p.name] / p.unit if p.unit else 0.0 for p in PARAMETERS])
+
+    def run(self) -> tuple[Robot, np.ndarray]:
+        """The best profile, and the doubt about each coordinate."""
+        # A wide dead band and a weak motor look alike from afar, so start near each.
+        shifts = [{}, {"calibration.dead_band": 0.8}, {"motor.stall_torque_nm": -0.5}]
+        starts = [self._prior + np.array([shift.get(p.name, 0.0) for p in PARAMETERS]) for shift in shifts]
+        nearest = min((self._refine(start, self._segments) for start in starts), key=lambda fit: fit.cost)
+        best = self._refine(nearest.x, self._segments)
+
+        early = self._segments.times < np.median(self._segments.times)
+        first, second = (self._refine(best.x, self._segments.where(half)).x for half in (early, ~early))
+        variances = np.diag(np.linalg.inv(best.jac.T @ best.jac)) * 2 * best.cost / len(best.fun)
+        robot = self._robot(best.x)
+        doubts = np.maximum(np.abs(first - second) / 2, OVERCONFIDENCE * np.sqrt(variances))
+        return robot.changed(_measured(robot, self._segments), clip=True), doubts
+
+    def _robot(self, point: np.ndarray) -> Robot:
+        values = {
+            p.name: value * p.unit if p.unit else self._values[p.name] * math.exp(value)
+            for p, value in zip(PARAMETERS, point, strict=True)
+        }
+        friction_max = 0.45 * max(values["motor.stall_torque_nm"], 0.02)
+        values["motor.friction_nm"] = min(values["motor.friction_nm"], friction_max)
+        return self.profile.changed(values, clip=True)
+
+    def _refine(self, start: np.ndarray, segments: Segments) -> Any:
+        # An unstable model magnifies the tilt estimate's error. Unless errors of that shape are mostly
+        # forgiven, they pull the fit towards a robot that is less top-heavy than the real one.
+        signature = _tilt_signature(segments, self._robot(start))
+        size = float(np.linalg.norm(signature))
+        direction, forgiven = signature / size, 1 - 1 / math.hypot(1, size * TILT_ERROR)
+
+        def residuals(point: np.ndarray) -> np.ndarray:
+            errors = _scaled_errors(segments, self._robot(point))
+            errors -= np.outer(errors @ direction, forgiven * direction)
+            return np.append(errors, PRIOR * math.sqrt(len(segments)) * (point - self._prior))
+
+        def jacobian(point: np.ndarray) -> np.ndarray:
+            # Wide differences, which see past the steps that friction and backlash put in the errors.
+            steps = 0.03 * np.eye(len(point))
+            return np.column_stack([(residuals(point + step) - residuals(point - step)) / 0.06 for step in steps])
+
+        start, bounds = np.clip(start, self._low + 1e-3, self._high - 1e-3), (self._low, self._high)
+        return least_squares(residuals, start, jacobian, bounds, loss="soft_l1", ftol=1e-3, xtol=1e-3, max_nfev=25)
+
+
+def _scaled_errors(segments: Segments, robot: Robot, tilt_offset: float = 0.0) -> np.ndarray:
+    balance_point = math.radians(robot.calibration.balance_point_deg) + tilt_offset
+    errors = segments.errors(robot, balance_point)[:, WARM_UP + 1 :] / ERROR_SIZES
+    return np.asarray(errors.reshape(len(segments), -1))
+
+
+def _tilt_signature(segments: Segments, robot: Robot) -> np.ndarray:
+    """The errors that one radian of error in the tilt estimate leaves in a segment."""
+    return np.asarray((_scaled_errors(segments, robot, 0.01) - _scaled_errors(segments, robot, -0.01)).mean(0) / 0.02)
+
+
+def _measured(robot: Robot, segments: Segments) -> dict[str, float]:
+    """The values that need no search."""
+    errors = segments.errors(robot)
+    # White noise on one reading pushes two successive one-step errors in opposite directions.
+    gyro_variance = -np.median(errors[:, WARM_UP, RATE] * errors[:, WARM_UP - 1, RATE])
+    # Each segment's own best balance point scatters as the tilt estimate's error does.
+    signature = _tilt_signature(segments, robot)
+    offsets = _scaled_errors(segments, robot) @ signature / (signature @ signature)
+    return {
+        "link.delay_ms": float(np.median(segments.delays_ms)),
+        "sensors.gyro_noise_dps": max(math.degrees(math.sqrt(max(gyro_variance, 0))), 0.05),
+        "sensors.tilt_noise_deg": math.degrees(median_abs_deviation(offsets, scale="normal")),
+    }

@@ -1,0 +1,128 @@
+"""The image that users flash, on the emulated ATmega328P."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import hil
+import sim
+from hil.flash.build import build
+from hil.learn import finetune, running
+from hil.mock.chip_board import ChipBoard
+from hil.mock.judge import judge
+from hil.mock.mismatch import worn
+from hil.mock.real_time import Pty
+from tests.firmware.chip_checks import balancing, racing
+from tests.helpers import ROBOTS, Driver, MotorWatch, chip_mock, command, connect, image_of, quiet, reaction
+
+pytestmark = pytest.mark.usefixtures("chip_tools")
+
+
+@pytest.mark.parametrize(("name", "bootloader"), [*((name, "optiboot") for name in ROBOTS), ("reference", "old")])
+def test_a_blank_chip_is_flashed_by_avrdude_and_then_balances(name, bootloader, trained):
+    mock = hil.Mock(name, board=partial(ChipBoard, bootloader=bootloader))
+    with Pty(mock) as pty:
+        watch = MotorWatch(mock)
+        result = command("flash", "--robot", name, "--port", pty.path)
+    assert ("old" in result["bootloader"], watch.on_at) == (bootloader == "old", None)
+    episodes = running.run(connect(mock), trained(name), quiet, seconds=20)
+    assert ([episode.steps for episode in episodes], mock.falls) == ([500, 500], 0)
+
+
+@pytest.mark.parametrize("name", ROBOTS)
+def test_it_is_small_and_keeps_time_under_load(name):
+    assert (image_of(name).warnings, image_of(name).flash_bytes <= 20_000) == ("", True)
+    fast, upright = racing(name), balancing(name)
+    assert (fast["lost_edges"], fast["damaged"]) == (0, 0)
+    assert upright["ram_bytes"] <= 1200
+    for result in (fast, upright):
+        assert (result["overruns"], result["jitter_ms"] < 0.2, result["load"] < 0.5) == (0, True, True), result
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {
+            "pins.left_pwm": "D3",
+            "pins.right_pwm": "D5",
+            "pins.right_a": "A1",
+            "pins.right_b": "D10",
+            "link.baud": 115200,
+        },
+        {
+            "pins.right_pwm": "D11",
+            "pins.right_in1": "A2",
+            "pins.battery": "A7",
+            "link.baud": 500000,
+            "link.rate_hz": 100,
+        },
+    ],
+)
+def test_other_timers_pin_groups_and_speeds_work(changes):
+    robot = sim.load_profile("reference").changed(changes)
+    mock = hil.Mock(robot, board=partial(ChipBoard, image_hex=build(robot).hex))
+    mock.board.meters["imu_address"] = 0x69
+    assert (Driver(connect(mock)).drive(), mock.falls) == ("", 0)
+
+
+def driving(name="reference", bootloader="optiboot"):
+    mock = chip_mock(name, bootloader)
+    driver = Driver(connect(mock))
+    assert driver.drive(30) == ""
+    return mock, driver
+
+
+def test_a_stuck_bus_is_cleared_and_the_robot_balances_on():
+    mock, driver = driving()
+    mock.inject("i2c_stuck")
+    assert (driver.drive(100), mock.board.wires["imu"][0]) == ("", 0)
+
+
+@pytest.mark.parametrize("fault", ["i2c_dead", "imu_absent~0.003", "imu_frozen"])  # the second is a brown-out
+def test_a_lost_imu_stops_the_motors_within_60_ms(fault):
+    mock, driver = driving()
+    seconds, cause = reaction(mock, driver, fault, 0.3)
+    assert (cause, seconds <= 0.06) == ("imu", True)
+    with pytest.raises(hil.RobotError, match="four wires"):
+        driver.reset()
+    if "~" in fault:
+        assert driver.reset().drive(50) == ""
+
+
+@pytest.mark.parametrize("name", ["reference", "wheeltec"])
+def test_a_hang_under_the_old_bootloader_ends_in_one_restart_with_the_motors_off(name):
+    mock, driver = driving(name, "old")
+    watch, begun, resets = MotorWatch(mock), mock.time, mock.board.meters["resets"]
+    mock.inject("hang")
+    assert driver.drive() == "restarted"
+    assert watch.off_at - begun <= 0.04
+    assert (driver.env.link.greet().watchdog_reset, mock.board.meters["resets"]) == (1, resets)
+    assert driver.reset().drive(50) == ""
+
+
+def test_a_hang_with_interrupts_off_still_stops_the_motors():
+    mock, _ = driving()
+    mock.board.hang(interrupts_on=False)
+    mock.advance(0.07)
+    assert not mock.world.motors_on
+
+
+@pytest.mark.parametrize("name", ROBOTS)
+def test_no_pin_drives_a_motor_from_reset_until_asked(name):
+    mock = chip_mock(name)
+    watch = MotorWatch(mock)
+    mock.advance(2.5)
+    connect(mock)
+    mock.advance(1)
+    assert watch.on_at is None
+    assert not np.any(mock.board.wires["duty"])
+
+
+def test_fine_tuning_improves_a_worn_robot(trained):
+    reference = sim.load_profile("reference")
+    mock = chip_mock(truth=worn(reference, 0))
+    result = finetune(trained(), connect(mock, reference), seconds=45)
+    assert (result.summary["kept"], mock.falls) == ("tuned", 0)
+    assert result.summary["return_after"] > result.summary["return_before"] + 20
+    assert judge(mock.robot, result.policy, result.policy.profile_for(reference), 1).mean_return > 220
