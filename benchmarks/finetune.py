@@ -58,6 +58,6 @@ def main(name="reference"):
     for quantity, (profile, fitted, no_change) in zip(
         ("Position", "Tilt"), np.transpose(errors, (1, 2, 0)), strict=True
     ):
-        print(f"{quantity} error after 0.2 s: median {np.median(fitted / profile):.2f} of the profile's, "
+        print(f"{quantity} after 0.2 s: median {np.median(fitted / profile):.2f} of the profile's, "
               f"{np.median(fitted / no_change):.2f} of no change's (worst {np.max(fitted / no_change):.2f})")  # fmt: skip
     print("Ours against direct PPO with 1,800 s:", ", ".join(f"{ours:.1f} to {ppo:.1f}" for ours, ppo in direct))

@@ -6,9 +6,9 @@
 
 int16_t force_to_duty(const Config *config, float force, float speed, float tilt_rate, float battery_v);
 
-/* A share is the part of the battery's voltage that really reaches a motor, from -1 to 1. */
-int16_t share_to_duty(const Config *config, float share);
-float duty_to_share(const Config *config, int16_t duty);
+/* Effort is duty without its dead band: what really drives the motor. Efforts can be added. */
+int16_t duty_to_effort(int16_t duty, uint8_t dead_duty);
+int16_t effort_to_duty(int16_t effort, uint8_t dead_duty);
 
 int16_t slew(int16_t wanted, int16_t before);
 

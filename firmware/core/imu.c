@@ -12,17 +12,17 @@ static float along(const int16_t *counts, int8_t axis, float scale)
 void imu_update(Imu *imu, const Config *c, const Sample *sample)
 {
     bool changed = false;
-    for (uint8_t i = 0, bit = 1; sample->imu_ok && i < 6; i++, bit <<= 1) {
+    for (uint8_t i = 0; sample->imu_ok && i < 6; i++) {
         int16_t counts = i < 3 ? sample->accel[i] : sample->gyro[i - 3];
         changed |= counts != imu->raw[i];
         imu->raw[i] = counts;
 
-        /* A jump is believed only when the next sample has not come back from it. */
+        /* A jump is believed only when it has lasted for three samples. */
         int32_t jump = (int32_t)counts - imu->trusted[i];
-        if ((jump < 0 ? -jump : jump) > (i < 3 ? ACCEL_JUMP : GYRO_JUMP) && !(imu->doubted & bit)) {
-            imu->doubted |= bit;
+        if ((jump < 0 ? -jump : jump) > (i < 3 ? ACCEL_JUMP : GYRO_JUMP) && imu->doubted[i] < 2) {
+            imu->doubted[i]++;
         } else {
-            imu->doubted &= (uint8_t)~bit;
+            imu->doubted[i] = 0;
             imu->trusted[i] = counts;
         }
     }

@@ -10,7 +10,7 @@ typedef struct {
     float pitch_rate;        /* rad/s, with the gyro's bias */
     float yaw_rate;          /* rad/s to the left, with the gyro's bias */
     bool dead;
-    uint8_t doubted; /* a bit for each axis whose last sample was set aside */
+    uint8_t doubted[6]; /* samples set aside in a row */
     uint16_t silent_ticks;
     int16_t raw[6];
     int16_t trusted[6];

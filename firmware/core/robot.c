@@ -2,6 +2,7 @@
 #include "robot.h"
 
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "drive.h"
@@ -50,6 +51,8 @@ bool robot_configure(Robot *r, const uint8_t *config)
         memset(r->wheels, 0, sizeof r->wheels);
     }
     memcpy(&r->config, config, sizeof(Config));
+    r->dead_duty = (uint8_t)abs(rounded(clip(r->config.dead_band, 0.9f) * DUTY_MAX));
+    r->share_per_effort = 1.0f / (DUTY_MAX - r->dead_duty);
     r->has_config = true;
     return true;
 }
@@ -68,10 +71,10 @@ static void set_motor(Robot *r, uint8_t channel, int16_t duty)
 }
 
 /* A channel is 1 or 2 for the left or right pins, and negative if IN1 high drives backward. */
-static void drive_wheel(Robot *r, Wheel *wheel, int8_t channel, float share)
+static void drive_wheel(Robot *r, Wheel *wheel, int8_t channel, int16_t effort)
 {
-    wheel->share = clip(share, 1);
-    int16_t duty = share_to_duty(&r->config, share);
+    wheel->share = effort * r->share_per_effort;
+    int16_t duty = effort_to_duty(effort, r->dead_duty);
     set_motor(r, (uint8_t)(channel < 0 ? -channel : channel) - 1, channel < 0 ? (int16_t)-duty : duty);
 }
 
@@ -79,10 +82,10 @@ void robot_drive(Robot *r)
 {
     r->motors.on = r->mode == MODE_HOLD || r->mode == MODE_HOST;
     if (balancing(r)) {
-        float share = duty_to_share(&r->config, r->duty);
-        float steering = clip(r->steering, 1 - fabsf(share)); /* balance comes first */
-        drive_wheel(r, &r->wheels[0], r->config.left_motor, share - steering);
-        drive_wheel(r, &r->wheels[1], r->config.right_motor, share + steering);
+        int16_t effort = duty_to_effort(r->duty, r->dead_duty);
+        int16_t steering = clip_int(r->steering, DUTY_MAX - abs(r->duty)); /* balance comes first */
+        drive_wheel(r, &r->wheels[0], r->config.left_motor, effort - steering);
+        drive_wheel(r, &r->wheels[1], r->config.right_motor, effort + steering);
     } else {
         for (uint8_t i = 0; i < 2; i++) {
             r->wheels[i].share = 0;
@@ -128,6 +131,7 @@ void robot_tick(Robot *r, const Sample *sample)
         r->force += clip(policy_force(r, &seen) - r->force, r->stored.force_step);
         apply_force(r, r->force);
     }
-    r->steering = guards_nudge(&r->guards, hold_steering(&r->hold, &r->estimator));
+    float steering = guards_nudge(&r->guards, hold_steering(&r->hold, &r->estimator));
+    r->steering = rounded(steering * (DUTY_MAX - r->dead_duty));
     robot_drive(r);
 }

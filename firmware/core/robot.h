@@ -15,7 +15,9 @@ struct Robot {
     int16_t duty_before[2]; /* at the last tick, for the slew limit */
     int16_t test_duty[2];
     int16_t duty; /* in force for both wheels, before steering */
-    float steering;
+    int16_t steering; /* effort added on the right and taken from the left */
+    uint8_t dead_duty;
+    float share_per_effort;
 
     uint8_t mode;
     uint8_t cause;

@@ -100,7 +100,8 @@ void pins_from_world(Chip *chip)
         int64_t edges = llabs(e->target - e->at) + 2 * chip->meters->extra_edges;
         if (edges) {
             e->spacing = STEP_CYCLES / (avr_cycle_count_t)(edges < EDGES_PER_STEP_MAX ? edges : EDGES_PER_STEP_MAX);
-            avr_cycle_timer_register(chip->avr, e->spacing / 2, next_edge, e);
+            /* Out of step, since edges that come together share an interrupt and would flatter the load. */
+            avr_cycle_timer_register(chip->avr, e->spacing * (1 + 2u * (unsigned)i) / 4, next_edge, e);
         }
     }
     if (chip->pins.battery != NO_PIN)

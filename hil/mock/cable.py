@@ -19,6 +19,7 @@ class Cable:
         self.mute = False  # nothing comes from it
         self.refusal = 0  # the errno with which mock:// fails to open
         self.pause_s = 0.0  # the host of mock:// freezes for this long before its next write
+        self.overridden: dict[str, list[object]] = {}  # each setting above, then what faults have made it
         self.to_board: deque[tuple[int, bytes]] = deque()
         self.to_host = bytearray()
         self._batch = bytearray()

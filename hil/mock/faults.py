@@ -14,6 +14,7 @@ from hil.link import frames, messages
 from hil.link.messages import Flag, Mode, Pose, State
 from hil.mock import wires
 from hil.mock.physics import FIST
+from sim.drive import TICK_S
 from sim.errors import InputError
 from sim.profile import DIRECTIONS
 
@@ -52,10 +53,12 @@ def _world(field: str, value: float | None = None, side: int | None = None) -> E
 
 def _cable(field: str, value: Callable[[float], Any]) -> Effect:
     def effect(mock: "Mock", amount: float) -> Iterator[None]:
-        before = getattr(mock.cable, field)
-        setattr(mock.cable, field, value(amount))
+        values = mock.cable.overridden.setdefault(field, [getattr(mock.cable, field)])  # faults may overlap
+        values.append(mine := value(amount))
+        setattr(mock.cable, field, mine)
         yield
-        setattr(mock.cable, field, before)
+        del values[values.index(mine, 1)]
+        setattr(mock.cable, field, values[-1])
 
     return effect
 
@@ -100,10 +103,12 @@ def _mounting(mock: "Mock", number: float) -> None:
     mock.world.state["imu_axes"] = [DIRECTIONS[axis] for axis in MOUNTINGS[int(number)]]
 
 
-def _imu_spike(mock: "Mock", _: float) -> Iterator[None]:
-    mock.world.state["frozen"], mock.board.wires["accel_g"], mock.board.wires["gyro_dps"] = 1, -4, 1000
-    yield
-    mock.world.state["frozen"] = 0
+def _imu_spike(mock: "Mock", samples: float) -> None:
+    def garble() -> None:
+        mock.board.wires["accel_g"], mock.board.wires["gyro_dps"] = -4, 1000
+
+    for after_us in range(0, round(samples * TICK_S * 1e6), mock.board.step_us):
+        mock.later(after_us / 1e6, garble)
 
 
 def _encoder_spike(mock: "Mock", edges: float) -> None:
@@ -166,7 +171,7 @@ KINDS = {
     "i2c_dead": Kind(_imu(wires.IMU_BUS_DEAD)),
     "imu_absent": Kind(_imu(wires.IMU_ABSENT)),
     "imu_frozen": Kind(_world("frozen", 1)),
-    "imu_spike": Kind(_imu_spike, seconds=0.004),
+    "imu_spike": Kind(_once(_imu_spike), 1, amounts=(1, 100)),
     "encoder_spike": Kind(_once(_encoder_spike), 500, amounts=(-70_000, 70_000)),
     "old_frames": Kind(_once(_old_frames)),
     "boot_text": Kind(_once(_boot_text)),

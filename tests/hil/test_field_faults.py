@@ -45,7 +45,9 @@ def test_cut_offs_are_quick_and_name_the_cause(fault, cause, limit_s, name, step
     assert seconds <= limit_s
 
 
-@pytest.mark.parametrize("fault", ["imu_spike", "encoder_spike", "encoder_spike:-30000", "i2c_stuck", "battery_dip"])
+@pytest.mark.parametrize(
+    "fault", ["imu_spike", "imu_spike:2", "encoder_spike", "encoder_spike:-30000", "i2c_stuck", "battery_dip"]
+)
 def test_a_glitch_leaves_no_trace(fault):
     ends = []
     for faults in ([], [fault]):

@@ -94,7 +94,7 @@ def test_a_miswired_kit_goes_from_init_to_a_tuned_policy(hil):
 def test_bad_input_exits_with_2_and_names_the_remedy(hil, policy_file, monkeypatch, arguments, words):
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     assert words in hil(*arguments.split(), status=2)
-    assert [path.name for path in Path().iterdir()] == [policy_file]
+    assert [path.name for path in Path().glob("[!.]*")] == [policy_file]
 
 
 def test_init_replaces_a_profile_only_when_told_to(hil, monkeypatch):
