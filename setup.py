@@ -7,6 +7,10 @@ from setuptools.command.build_ext import build_ext
 
 
 class BuildLibrary(build_ext):
+    def build_extension(self, ext):
+        ext.extra_compile_args = ["/std:c11" if self.compiler.compiler_type == "msvc" else "-std=c11"]
+        super().build_extension(ext)
+
     def get_export_symbols(self, ext):
         return []  # a plain library for ctypes has no module entry point
 

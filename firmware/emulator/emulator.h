@@ -5,11 +5,9 @@
 #ifndef EMULATOR_H
 #define EMULATOR_H
 
-#include <simavr/avr_twi.h>
 #include <simavr/avr_uart.h>
 #include <simavr/sim_avr.h>
 #include <stdbool.h>
-#include <string.h>
 
 #include "../boards/wires.h"
 
@@ -71,7 +69,6 @@ struct Chip {
         uint8_t shift, load;
     } uart;
     struct {
-        avr_int_vector_t *vector;
         uint8_t registers[128], pointer, status;
         enum { BUS_IDLE, BUS_ADDRESS, BUS_POINTER, BUS_WRITING, BUS_READING } phase;
         int clocks;
@@ -94,14 +91,6 @@ bool pins_is_output(const Chip *chip, uint8_t pin);
 void pins_reset(Chip *chip);
 void pins_from_world(Chip *chip);
 void pins_to_world(Chip *chip);
-
-static inline void *peripheral(const Chip *chip, const char *kind)
-{
-    avr_io_t *io = chip->avr->io_port;
-    while (strcmp(io->kind, kind))
-        io = io->next;
-    return io;
-}
 
 static inline void hook_write(Chip *chip, int address, avr_io_write_t write)
 {

@@ -66,22 +66,16 @@ static uint8_t transfer(Chip *chip, uint8_t control)
 static avr_cycle_count_t finish(avr_t *avr, avr_cycle_count_t when, void *param)
 {
     (void)when;
-    Chip *chip = param;
-    avr->data[TWSR] = chip->mpu.status;
-    if (avr->data[TWCR] & TWSTO)
-        avr->data[TWCR] &= (uint8_t)~TWSTO;
-    else
-        avr_raise_interrupt(avr, chip->mpu.vector); /* which sets TWINT */
+    avr->data[TWSR] = ((Chip *)param)->mpu.status;
+    avr->data[TWCR] = avr->data[TWCR] & TWSTO ? avr->data[TWCR] & (uint8_t)~TWSTO : avr->data[TWCR] | TWINT;
     return 0;
 }
 
 static void write_control(avr_t *avr, avr_io_addr_t address, uint8_t control, void *param)
 {
     Chip *chip = param;
-    /* TWINT is cleared by writing a one to it. */
-    avr->data[address] = (uint8_t)((control & ~TWINT) | (avr->data[address] & ~control & TWINT));
-    if (control & TWINT || !(control & TWEN))
-        avr_cycle_timer_cancel(avr, finish, chip);
+    avr->data[address] = control & (uint8_t)~TWINT;
+    avr_cycle_timer_cancel(avr, finish, chip);
     if (!(control & TWEN))
         chip->mpu.phase = BUS_IDLE;
     if (!(control & TWEN) || !(control & TWINT) || bus_stuck(chip))
@@ -101,7 +95,6 @@ static void write_control(avr_t *avr, avr_io_addr_t address, uint8_t control, vo
 
 void mpu_attach(Chip *chip)
 {
-    chip->mpu.vector = &((avr_twi_t *)peripheral(chip, "twi"))->twi;
     hook_write(chip, TWCR, write_control);
     hook_write(chip, TWDR, NULL);
     hook_write(chip, TWSR, NULL);

@@ -96,7 +96,9 @@ static uint8_t read_register(avr_t *avr, avr_io_addr_t address, void *param)
 
 void uart_attach(Chip *chip)
 {
-    chip->uart.vectors = peripheral(chip, "uart");
+    for (avr_io_t *io = chip->avr->io_port; io; io = io->next)
+        if (!strcmp(io->kind, "uart"))
+            chip->uart.vectors = (avr_uart_t *)io;
     for (int address = UCSRA; address <= UDR; address++)
         hook_write(chip, address, write_register);
     hook_read(chip, UCSRA, read_register);

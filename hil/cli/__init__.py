@@ -1,5 +1,6 @@
 """The `hil` command. It parses and prints; the work is done elsewhere."""
 
+import io
 import json
 import signal
 import sys
@@ -13,6 +14,8 @@ from sim.errors import BalanceError, InputError
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done, 1 if the robot or the job failed, and 2 for bad input."""
     options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name or a path may be beyond the locale
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
     try:
         # Each command imports only what it needs, so that none waits for torch without cause.

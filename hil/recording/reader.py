@@ -93,7 +93,10 @@ def _chunks(file: TextIO, path: Path) -> Iterator[np.ndarray]:
                 try:
                     _parse([line], separator, columns)
                 except ValueError:
-                    raise InputError(f"{path}, line {at}: cannot read {line[:120]!r}. Mend or delete it.") from None
+                    raise InputError(
+                        f"{path}, line {at}: {line[:120]!r} needs a plain number in every column, and the "
+                        "recorder's own words for mode and cause. Mend or delete it."
+                    ) from None
         number += len(lines)
 
 

@@ -5,7 +5,6 @@
 
 #include <avr/interrupt.h>
 #include <avr/io.h>
-#include <avr/sleep.h>
 
 #include "board.h"
 #include "messages.h"
@@ -42,13 +41,6 @@ INLINE bool pin_read(uint8_t pin)
     return BY_PORT(pin, PIND, PINB, PINC) & PIN_MASK(pin);
 }
 
-/* Call with interrupts off. sei takes effect after the next instruction, so no wake-up is missed. */
-INLINE void sleep_until_interrupt(void)
-{
-    sei();
-    sleep_cpu();
-}
-
 #define TIMER_OF(pin) ((pin) == 5 || (pin) == 6 ? 0 : (pin) == 9 || (pin) == 10 ? 1 : 2)
 #define PWM_USES(timer) (TIMER_OF(PIN_LEFT_PWM) == (timer) || TIMER_OF(PIN_RIGHT_PWM) == (timer))
 
@@ -56,7 +48,6 @@ void motors_off(void);
 void motors_start(void);
 void motors_set(const Motors *motors);
 
-extern volatile uint8_t clock_milliseconds; /* since the last tick */
 void clock_start(void);
 bool clock_tick_due(void); /* true once for each tick */
 uint16_t clock_since_tick_us(void);

@@ -3,7 +3,7 @@
 
 #define COUNTS_PER_MS 250 /* at 16 MHz / 64 */
 
-volatile uint8_t clock_milliseconds;
+static volatile uint8_t milliseconds; /* since the last tick */
 
 #if !PWM_USES(2)
 #define COUNTER TCNT2
@@ -24,7 +24,7 @@ volatile uint8_t clock_milliseconds;
 
 ISR(CLOCK_VECTOR)
 {
-    clock_milliseconds++;
+    milliseconds++;
 }
 
 void clock_start(void)
@@ -37,9 +37,9 @@ void clock_start(void)
 
 bool clock_tick_due(void)
 {
-    if (clock_milliseconds < TICK_US / 1000)
+    if (milliseconds < TICK_US / 1000)
         return false;
-    clock_milliseconds -= TICK_US / 1000;
+    milliseconds -= TICK_US / 1000;
     return true;
 }
 
@@ -47,5 +47,5 @@ uint16_t clock_since_tick_us(void)
 {
     uint8_t counts = (uint8_t)COUNTER;
     bool uncounted = MATCHED && counts < COUNTS_PER_MS / 2;
-    return (clock_milliseconds + uncounted) * 1000u + counts * (1000 / COUNTS_PER_MS);
+    return (milliseconds + uncounted) * 1000u + counts * (1000 / COUNTS_PER_MS);
 }

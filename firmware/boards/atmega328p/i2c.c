@@ -6,27 +6,20 @@
 
 #define SDA 18
 #define SCL 19
-#define STOP_POLLS 255 /* about 100 us, where a STOP takes 3 */
-#define DEADLINE_MS 3  /* after the tick; a whole reading takes half of one */
+#define POLLS 255 /* about 100 us, where a byte takes 23 */
 
-/* It only wakes the processor. Writing TWINT as 0 leaves it set. */
-ISR(TWI_vect, ISR_NAKED)
+static bool wait_for(uint8_t bit, uint8_t value)
 {
-    __asm__ volatile("push r16\n\tldi r16, %0\n\tsts %1, r16\n\tpop r16\n\treti" ::"M"(_BV(TWEN)), "n"(_SFR_MEM_ADDR(TWCR)));
+    for (uint8_t polls = POLLS; polls; polls--)
+        if ((TWCR & bit) == value)
+            return true;
+    return false;
 }
 
-/* Sleeps through one step on the bus. The clock's interrupt bounds the wait. */
 static bool act(uint8_t control, uint8_t expected)
 {
-    TWCR = _BV(TWINT) | _BV(TWEN) | _BV(TWIE) | control;
-    for (;;) {
-        cli();
-        if (TWCR & _BV(TWINT) || clock_milliseconds >= DEADLINE_MS)
-            break;
-        sleep_until_interrupt();
-    }
-    sei();
-    return TWCR & _BV(TWINT) && TW_STATUS == expected;
+    TWCR = _BV(TWINT) | _BV(TWEN) | control;
+    return wait_for(_BV(TWINT), _BV(TWINT)) && TW_STATUS == expected;
 }
 
 static bool send(uint8_t byte, uint8_t expected)
@@ -43,10 +36,7 @@ static bool point_at(uint8_t address, uint8_t reg)
 static bool stop(void)
 {
     TWCR = _BV(TWINT) | _BV(TWEN) | _BV(TWSTO);
-    for (uint8_t polls = STOP_POLLS; polls; polls--)
-        if (!(TWCR & _BV(TWSTO)))
-            return true;
-    return false;
+    return wait_for(_BV(TWSTO), 0);
 }
 
 bool i2c_write(uint8_t address, uint8_t reg, uint8_t value)

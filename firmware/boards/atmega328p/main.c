@@ -1,5 +1,6 @@
 /* Start-up, the watchdog, and the one loop that calls the core. */
 #include <avr/pgmspace.h>
+#include <avr/sleep.h>
 #include <avr/wdt.h>
 
 #include "chip.h"
@@ -89,7 +90,8 @@ int main(void)
             if (byte == 0) /* only the end of a frame changes anything */
                 motors_set(&robot.motors);
         } else {
-            sleep_until_interrupt();
+            sei(); /* takes effect after the next instruction, so no wake-up is missed */
+            sleep_cpu();
         }
     }
 }
