@@ -1,6 +1,8 @@
 """What tests and benchmarks share."""
 
 import json
+import re
+import shlex
 import subprocess
 import sys
 from functools import cache, partial
@@ -14,6 +16,7 @@ from hil.mock.chip_board import ChipBoard
 from hil.mock.mismatch import off_by
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ROBOTS = ["reference", "wheeltec", "balbot", "tumbller"]
 HIL = [sys.executable, "-m", "hil"]
 
@@ -96,3 +99,12 @@ def command(*arguments, **settings):
     done = subprocess.run([*HIL, *map(str, arguments), "--json"], capture_output=True, text=True, **settings)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def documented_commands(page):
+    lines = (shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines())
+    return [words[1:] for words in lines if words[:1] == ["hil"]]

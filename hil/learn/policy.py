@@ -40,15 +40,18 @@ class Policy(Network):
         self.robot, self.fitted_from = robot, fitted_from
 
     @classmethod
-    def from_sb3(cls, model: Any, robot: ProfileLike = "reference", observation_scale: Any = 1.0) -> Self:
+    def from_sb3(cls, model: Any, robot: ProfileLike | None = None, observation_scale: Any = 1.0) -> Self:
         """The deterministic policy of a PPO, A2C, SAC, TD3 or DDPG model with an MlpPolicy.
 
         Its action space may be newtons or rescaled. If it saw `observation / observation_scale`, say so.
+        `robot` is by default that of the model's environment.
         """
-        from hil.learn.sb3 import layers_of
+        from hil.learn.sb3 import layers_of, robot_of
 
         first, *rest = layers_of(model)
-        return cls([first.after_scaling(1 / np.asarray(observation_scale)), *rest], load_profile(robot))
+        return cls(
+            [first.after_scaling(1 / np.asarray(observation_scale)), *rest], load_profile(robot or robot_of(model))
+        )
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

@@ -59,6 +59,14 @@ def layers_of(model: Any) -> list[Layer]:
     return layers
 
 
+def robot_of(model: Any) -> Profile:
+    try:
+        profile: Profile = model.get_env().get_attr("robot")[0]
+    except AttributeError:
+        raise InputError("Say which robot the model was trained for: Policy.from_sb3(model, 'robot.toml').") from None
+    return profile
+
+
 def ppo_from(network: Network, env: Any, scale: Array, noise: float, **settings: Any) -> PPO:
     """A PPO whose mean action is the network's. `env` gives `observation / scale` and takes +-1."""
     *hidden, _ = network.layers

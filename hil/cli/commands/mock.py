@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 import threading
 from argparse import Namespace
@@ -28,6 +29,8 @@ def main(options: Namespace) -> Report:
     pty = Pty(mock)
     print(json.dumps({"port": pty.path}) if options.json else pty.path, flush=True)
     say(f"Use that as --port. Here, type a fault (push, lift, ...), {', '.join(_POSES)} or look. Ctrl-C ends it.")
+    if sys.platform != "win32":
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # as a background job, reading would otherwise suspend it
     threading.Thread(target=_obey, args=[pty], daemon=True).start()
     if options.seconds:
         mock.later(options.seconds, lambda: mock.inject("unplug"))

@@ -49,6 +49,14 @@ def test_vec_normalize_is_folded_in():
     assert hil.Policy.from_sb3(model)(OBSERVATIONS / 10) == pytest.approx(expected, abs=1e-3)
 
 
+def test_the_robot_is_that_of_the_models_environment_or_must_be_given():
+    model = PPO("MlpPolicy", sim.SurvivalBonus(sim.BalanceEnv("balbot")))
+    assert hil.Policy.from_sb3(model).robot.name == "balbot"
+    model.save("model.zip")
+    with pytest.raises(hil.InputError, match="which robot"):
+        hil.Policy.from_sb3(PPO.load("model.zip"))
+
+
 def test_a_saved_policy_is_the_same_policy(trained, policy_file):
     loaded = hil.Policy.load(policy_file)
     assert np.array_equal(loaded(OBSERVATIONS), trained()(OBSERVATIONS))

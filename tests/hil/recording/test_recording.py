@@ -1,5 +1,8 @@
 import re
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,3 +91,18 @@ def test_an_oversized_or_later_recording_is_refused(table):
         file.truncate(1_100_000_000)
     with pytest.raises(hil.InputError, match="at most"):
         Recording.load(table)
+
+
+@pytest.mark.parametrize("ending", ["pass", "raise KeyError", "os.kill(os.getpid(), signal.SIGTERM); time.sleep(9)"])
+def test_a_script_that_never_closes_still_leaves_every_row_and_asks_for_hold(ending):
+    script = f"""
+import os, signal, time, hil
+env = hil.RobotEnv("mock://", record="runs")
+env.reset(), env.step([0])
+print(env.link.states, flush=True)
+{ending}
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    ticks = Recording.load(next(Path("runs").iterdir())).ticks
+    assert len(ticks) >= int(done.stdout)
+    assert list(ticks["mode"][-2:]) == [Mode.HOST, Mode.HOLD]
