@@ -17,10 +17,10 @@ def status(link: Connection) -> str:
     state = link.state
     x, _, tilt, _ = pose_of(state)
     mode = "board" if state.flags & Flag.ON_BOARD else Mode(state.mode).name.lower()
-    delay = "   -   " if state.delay_us == NO_DELAY else f"{state.delay_us / 1000:4.1f} ms"
-    return (
-        f"{mode:<5} tilt {math.degrees(tilt):+5.1f}°  x {x:+.2f} m  duty {state.duty:+4d}  "
-        f"{state.battery_mv / 1000:4.1f} V  delay {delay}  errors {link.bad_frames + link.device_bad_frames}"
+    delay = "   -  " if state.delay_us == NO_DELAY else f"{state.delay_us / 1000:4.1f}ms"
+    return (  # short enough to leave room for a bar in 80 columns
+        f"{mode:<5} tilt{math.degrees(tilt):+5.1f}° x{x:+.2f}m duty{state.duty:+4d} "
+        f"{state.battery_mv / 1000:4.1f}V delay{delay} errors {link.bad_frames + link.device_bad_frames}"
     )
 
 
@@ -49,7 +49,7 @@ class LiveView:
         shown = 0
         while not self._closing.wait(REDRAW_S if self._terminal else PLAIN_S):
             stage, share = self._stage
-            bar = f"{stage} [{'#' * round(8 * share):<8}]" if stage else ""
+            bar = f"{stage} [{'#' * round(5 * share):<5}]" if stage else ""
             # While the host computes, it reads no states, and the last one would mislead.
             fresh, shown = self._link.states != shown, self._link.states
             line = f"{status(self._link) if fresh else 'hold '}  {bar}".rstrip()

@@ -66,6 +66,7 @@ def identify(recordings: Recording | StrPath | Sequence[Recording | StrPath], ro
     seen, unseen = _split(Segments.of(loaded), profile.dt)
     search = Search(profile, seen)
     fitted, doubts = search.run()
+    fitted = fitted.changed({"sensors.gyro_noise_dps": _gyro_noise_dps(loaded[0])}, clip=True)
 
     statuses = {
         parameter.name: "uncertain" if doubt > DOUBT_MAX else "determined" if parameter.physical else "effective"
@@ -94,6 +95,14 @@ def prediction_errors(segments: Segments, profile: Robot, fitted: Robot) -> dict
         quantity: {model: float(np.sqrt(np.mean(errors[:, column] ** 2))) for model, errors in at_the_end.items()}
         for quantity, column in (("position_m", X), ("tilt_rad", TILT))
     }
+
+
+def _gyro_noise_dps(recording: Recording) -> float:
+    """From the quietest stretches, where fourth differences hold little but the noise, 70 times its variance."""
+    squares = np.diff(recording.ticks["theta_dot"], 4) ** 2 / 70
+    stretches = squares[: len(squares) // 20 * 20].reshape(-1, 20).mean(1)
+    quietest = np.sort(stretches[stretches > 0])[:5]
+    return float(np.degrees(np.sqrt(quietest.mean()))) if quietest.size else 0.0
 
 
 def _split(segments: Segments, dt: float) -> tuple[Segments, Segments]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from hil.causes import describe, name_of
 from hil.env import RobotEnv
+from hil.learn.evaluation import Progress, no_progress
 from hil.link.messages import Mode
 from hil.stand import Say
 from sim.task import Controller, Reward
@@ -50,12 +51,18 @@ def run(
     seconds: float = np.inf,
     episodes: float = np.inf,
     reward: Reward | None = None,
+    progress: Progress = no_progress,
 ) -> list[Episode]:
     """Episodes until either count is reached. A take-over costs one episode; a fault ends the run."""
     played: list[Episode] = []
     end = env.host_seconds + seconds
+
+    def show() -> None:
+        by_time = 1 - (end - env.host_seconds) / seconds if seconds < np.inf else 0
+        progress("Run", max(by_time, len(played) / episodes))
+
     while len(played) < episodes and (left := (end - env.host_seconds) / env.robot.dt) > 0.5:
-        episode = play(env, controller, reward, steps=round(min(left, env.max_episode_steps)))
+        episode = play(env, controller, reward, show, steps=round(min(left, env.max_episode_steps)))
         if episode.cause and name_of(episode.cause) in _GO_ON_AFTER:
             episode = replace(episode, cause=_cut_off_soon_after(env) or episode.cause)
         played.append(episode)

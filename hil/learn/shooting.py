@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import median_abs_deviation
 
-from hil.learn.prediction import RATE, WARM_UP, Segments
+from hil.learn.prediction import WARM_UP, Segments
 from sim.profile import Robot
 
 ERROR_SIZES = (0.002, 0.006, 0.08)  # of x, tilt and tilt rate, that count alike
@@ -111,14 +111,10 @@ def _tilt_signature(segments: Segments, robot: Robot) -> np.ndarray:
 
 def _measured(robot: Robot, segments: Segments) -> dict[str, float]:
     """The values that need no search."""
-    errors = segments.errors(robot)
-    # White noise on one reading pushes two successive one-step errors in opposite directions.
-    gyro_variance = -np.median(errors[:, WARM_UP, RATE] * errors[:, WARM_UP - 1, RATE])
     # Each segment's own best balance point scatters as the tilt estimate's error does.
     signature = _tilt_signature(segments, robot)
     offsets = _scaled_errors(segments, robot) @ signature / (signature @ signature)
     return {
         "link.delay_ms": float(np.median(segments.delays_ms)),
-        "sensors.gyro_noise_dps": max(math.degrees(math.sqrt(max(gyro_variance, 0))), 0.05),
         "sensors.tilt_noise_deg": math.degrees(median_abs_deviation(offsets, scale="normal")),
     }

@@ -23,8 +23,8 @@ def run_on_robot(options: Namespace, settings: dict[str, Any] | None = None, **l
     robot = load_robot(chosen_profile(options, policy, hardware=True))
     robot = load_robot(policy.profile_for(robot)) if policy else robot
     controller = policy or lqr(robot)
-    with recorded_env(options, robot, **(settings or {})) as (env, _):
-        episodes = running.run(env, controller, say, **limit)
+    with recorded_env(options, robot, **(settings or {})) as (env, view):
+        episodes = running.run(env, controller, say, progress=view, **limit)
         assert env.recorder
         data: dict[str, Any] = running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
     text = (

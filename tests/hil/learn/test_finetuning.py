@@ -37,6 +37,7 @@ def test_a_worn_robot_is_identified_and_mended_within_a_minute(trained):
     assert fitted.calibration.dead_band == pytest.approx(truth.calibration.dead_band, abs=0.03)
     assert fitted.calibration.balance_point_deg == pytest.approx(truth.calibration.balance_point_deg, abs=0.7)
     assert fitted.motor.no_load_rpm == pytest.approx(truth.motor.no_load_rpm, rel=0.07)
+    assert fitted.sensors.gyro_noise_dps == pytest.approx(truth.sensors.gyro_noise_dps, rel=0.6)
     assert fitted.link.delay_ms == pytest.approx(truth.link.delay_ms, abs=0.1)
     assert (fitted.body.mass_kg, fitted.wheels) == (REFERENCE.body.mass_kg, REFERENCE.wheels)
     for errors in result.summary["fit"]["errors"].values():
