@@ -34,6 +34,10 @@ static void track_tilt(Estimator *e, const Imu *imu, bool rolling)
         error += e->speed_change * (1 / (TICK_S * GRAVITY));
     follow(&e->slip, error * (GRAVITY * 0.25f), TICK_S / 0.25f);
 
+    float excess = imu->up * cosine - imu->forward * sine - e->weight;
+    e->weight += excess * (rolling ? TICK_S / 4 : TICK_S / 0.3f);
+    e->climb = e->climb * (1 - TICK_S / 0.3f) + excess * (GRAVITY * TICK_S);
+
     float per_age = 1 / (AGE_MAX + AGE_FIRST);
     if (!beyond(e->age, AGE_MAX)) {
         e->age += TICK_S;

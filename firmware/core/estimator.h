@@ -14,6 +14,8 @@ typedef struct {
     float heading;                   /* rad to the left, by the wheels */
     float turned;                    /* its change in the last tick */
     float slip;                      /* m/s that the wheels gained lately and the body did not */
+    float climb;                     /* m/s that the body gained upwards lately */
+    float weight;                    /* what the accelerometer takes for 1 g */
     float level, sideways;           /* smoothed specific force up and to the left, in g */
     float pitch_bias, yaw_bias;
     float slow_rate;

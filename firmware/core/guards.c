@@ -30,7 +30,8 @@ static bool lifted(Guards *g, const Config *c, const Estimator *e)
 {
     bool slipping = lasted(&g->slip_ticks, beyond(e->slip, 0.3f), TICKS(0.12f));
     bool racing = lasted(&g->racing_ticks, beyond(e->pose.speed, 0.7f * c->top_speed), TICKS(0.8f));
-    return slipping || racing;
+    bool rising = lasted(&g->climb_ticks, beyond(e->climb, 0.11f) && !signbit(e->climb), TICKS(0.1f));
+    return slipping || racing || rising;
 }
 
 /* Each wheel, and then both together, since crossed encoders still agree with a turn. */

@@ -16,7 +16,7 @@ typedef struct {
     float expected[2];  /* each wheel's speed by a model, as a share of the top speed */
     float agreement[3]; /* the sum of that times its edges */
     float wheel_turn, gyro_turn; /* the last half second's change of heading, by either */
-    uint16_t slip_ticks, racing_ticks;
+    uint16_t slip_ticks, racing_ticks, climb_ticks;
 } Guards;
 
 /* Call each tick while balancing. Returns CAUSE_NONE, or why the motors must stop. */

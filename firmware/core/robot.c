@@ -53,6 +53,8 @@ bool robot_configure(Robot *r, const uint8_t *config)
     memcpy(&r->config, config, sizeof(Config));
     r->dead_duty = (uint8_t)abs(rounded(clip(r->config.dead_band, 0.9f) * DUTY_MAX));
     r->share_per_effort = 1.0f / (DUTY_MAX - r->dead_duty);
+    r->wheels[0].moved_max = r->wheels[1].moved_max =
+        rounded(fabsf(r->config.top_speed * (2.5f * TICK_S) / r->config.metres_per_edge) + 1);
     r->has_config = true;
     return true;
 }

@@ -21,7 +21,7 @@ void wheel_update(Wheel *w, const Config *c, const Sample *sample, int8_t channe
     int16_t edges = w->counting ? clip_int((int16_t)(uint16_t)(count - w->count), 1000) : 0;
     w->count = count;
     w->counting = true;
-    if (beyond(edges * c->metres_per_edge, c->top_speed * (2.5f * TICK_S)))
-        return; /* no wheel turns that fast, so the last tick's movement stands */
+    if (edges != clip_int(edges, w->moved_max))
+        return; /* the last tick's movement stands */
     w->moved = c->single_channel ? with_direction(w, c, edges) : channel < 0 ? (int16_t)-edges : edges;
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
     int16_t moved; /* edges forward in the last tick */
+    int16_t moved_max; /* no wheel turns faster */
     uint16_t count;
     bool counting;
     float share;       /* of the battery's voltage on its motor, forward positive */

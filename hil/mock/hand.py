@@ -16,6 +16,7 @@ class Manner:
     tremble_deg: float = 0.3
     let_go_s: float = 0.3  # after the motors start
     lean_deg: float = 1.0  # how far from balance it holds the robot
+    lift_tilt_deg: float = 6.0  # and when it carries it
     listens: bool = True  # to the host's requests
 
 
@@ -39,7 +40,7 @@ class Hand:
         scripts: dict[Pose, Callable[[], Iterator[None]]] = {
             Pose.STAND: self._stand,
             Pose.LIE: self._lay_down,
-            Pose.LIFT: lambda: self._move(height=0.15, tilt=0.1),
+            Pose.LIFT: lambda: self._move(height=0.15, tilt=math.radians(self.manner.lift_tilt_deg)),
             Pose.UPRIGHT: self._hold_upright,
             Pose.FORWARD: lambda: self._move(height=0.0, tilt=min(0.7, 0.95 * w["floor_tilt"])),
             Pose.ROLL: lambda: self._move(x=w["want_x"] + distance_m),

@@ -197,6 +197,16 @@ def test_a_wide_dead_band_is_measured_and_made_up_for(trained):
     assert (running.play(env, trained()).steps, mock.falls) == (500, 0)
 
 
+@pytest.mark.parametrize("name", ROBOTS)
+@pytest.mark.parametrize("limp", [False, True])
+def test_a_perfectly_level_lift_is_noticed_too(name, limp):
+    mock, _, driver = driving(name, steps=300, manner=Manner(lift_tilt_deg=0))
+    if limp:
+        driver.controller = lambda _: [0]
+    seconds, cause = reaction(mock, driver, "lift")
+    assert (cause, seconds < 1) == ("lift", True)
+
+
 def test_after_a_lift_it_does_not_start_again_in_the_air():
     mock, env, driver = driving()
     assert reaction(mock, driver, "lift")[1] == "lift"
