@@ -58,6 +58,6 @@ def main(name="reference"):
     for quantity, (profile, fitted, no_change) in zip(
         ("Position", "Tilt"), np.transpose(errors, (1, 2, 0)), strict=True
     ):
-        print(f"{quantity} after 0.2 s: median {np.median(fitted / profile):.2f} of the profile's, "
-              f"{np.median(fitted / no_change):.2f} of no change's (worst {np.max(fitted / no_change):.2f})")  # fmt: skip
+        for name, ratios in (("the profile's", fitted / profile), ("no change's", fitted / no_change)):
+            print(f"{quantity} error after 0.2 s: {np.median(ratios):.2f} of {name}, {ratios.max():.2f} at worst")
     print("Ours against direct PPO with 1,800 s:", ", ".join(f"{ours:.1f} to {ppo:.1f}" for ours, ppo in direct))

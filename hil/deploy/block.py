@@ -18,7 +18,7 @@ INPUT_SCALES = np.array([messages.X_SCALE, messages.SPEED_SCALE, messages.TILT_S
 REACH = np.array([1.5, 1.0, 0.4, 5.0])  # beyond any observation on which a policy is in control
 EMPTY = bytes(messages.layout(Stored).size)
 INFERENCE_MAX_MS = 3.0
-_MS_PER_WEIGHT, _MS_PER_NEURON = 0.0039, 0.035  # measured on the emulated chip, interrupts included
+_MS_PER_WEIGHT, _MS_PER_NEURON = 0.0042, 0.037  # measured on the emulated chip, interrupts included
 _INT16, _INT32 = 2**15 - 1, 2**31 - 1
 
 
