@@ -19,6 +19,7 @@ from sim.base_env import PendulumEnv
 from sim.errors import InputError, LinkError
 from sim.files import StrPath
 from sim.jit import kernel
+from sim.limits import Envelope
 from sim.profile import Robot
 from sim.profile_file import ProfileLike, load_robot
 from sim.task import Array, Info, Step
@@ -132,16 +133,15 @@ class RobotEnv(PendulumEnv):
         )
         return observation, reward, terminated, truncated, info
 
-    def configure(self, robot: ProfileLike, drive_as: Robot | None = None) -> None:
+    def configure(self, robot: ProfileLike, hold_as: Robot | None = None) -> None:
         """Use another profile of the same robot from now on, such as a fitted one. It keeps holding.
 
-        With `drive_as`, forces become duties by that profile instead.
+        With `hold_as`, the device balances by that profile, and `robot` rules the episodes.
         """
         robot = load_robot(robot)
         self._end_episode()
-        self._safety = Safety(robot, drive_as)
-        if robot != self.robot:
-            self.link.configure(robot)
+        self._safety = Safety(robot)
+        self.link.configure(hold_as or robot, envelope=Envelope.of(robot))
         self.robot = robot
 
     def record(self, parent: StrPath, label: str = "env", settings: Mapping[str, Any] | None = None) -> Recorder:

@@ -26,8 +26,8 @@ def pose_of(state: State) -> dynamics.State:
 
 
 class Safety:
-    def __init__(self, robot: Robot, drive_as: Robot | None = None) -> None:
-        self._drive, self._envelope = tuple(Drive.of(drive_as or robot)), tuple(Envelope.of(robot))
+    def __init__(self, robot: Robot) -> None:
+        self._drive, self._envelope = tuple(Drive.of(robot)), tuple(Envelope.of(robot))
         self._force_step, self._dt = force_step(robot), robot.dt
         # Compile now, before any motor is live.
         state = State._make([0] * len(State._fields))

@@ -33,13 +33,13 @@ def try_both(
     reward: Reward | None,
     progress: Progress,
 ) -> Trial:
-    """Each policy's force becomes duty by its own profile, while the best profile known guards the robot."""
-    trial, guard = Trial(), env.robot
-    steps, start = round(EPISODE_S / guard.dt), env.host_seconds
+    """Each policy runs with its own profile and envelope, as it would if kept. The best profile known holds."""
+    trial, best = Trial(), env.robot
+    steps, start = round(EPISODE_S / best.dt), env.host_seconds
     for goal in GOALS:
         pair = []
-        for policy, robot in ((original, original_robot), (tuned, guard)):
-            env.configure(guard, drive_as=robot)
+        for policy, robot in ((original, original_robot), (tuned, best)):
+            env.configure(robot, hold_as=best)
             show = lambda: progress("Trial", (env.host_seconds - start) / TRIAL_S)  # noqa: E731
             pair.append(play(env, policy, reward, show, goal=goal, steps=steps, settle_s=3.0))
         # An episode cut short by the link or a fault says nothing about its policy.

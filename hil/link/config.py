@@ -20,7 +20,7 @@ def pin_hash(robot: Robot) -> int:
     return zlib.crc32(f"{wiring} baud={robot.link.baud}".encode())
 
 
-def config_of(robot: Robot) -> Config:
+def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
     plant, drive, calibration, battery = plant_of(robot)[0], Drive.of(robot), robot.calibration, robot.battery
     gain_x, gain_speed, gain_tilt, gain_rate = hold_gains(robot)
     weight = plant["moment"] * GRAVITY
@@ -29,7 +29,7 @@ def config_of(robot: Robot) -> Config:
     left_encoder, right_encoder = _channels(calibration.encoder_signs, calibration.encoders_swapped)
     return Config(
         **drive._asdict(),
-        **Envelope.of(robot)._asdict(),
+        **(envelope or Envelope.of(robot))._asdict(),
         metres_per_edge=robot.metres_per_edge,
         turn_per_edge=robot.metres_per_edge / robot.wheels.track_m,
         balance_point=math.radians(calibration.balance_point_deg),

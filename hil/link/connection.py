@@ -27,6 +27,7 @@ from hil.link.messages import (
 )
 from hil.link.port import Port, PortLike
 from sim.errors import InputError, LinkError
+from sim.limits import Envelope
 from sim.profile import Robot
 
 BOOT_S = 5.0  # opening the port resets the board, and a bootloader is deaf for up to 2 s
@@ -85,9 +86,9 @@ class Connection:
         if self.state.mode == Mode.FAULT:  # from before our time
             self.request(Want.STOP)
 
-    def configure(self, robot: Robot, stored: bool = False) -> None:
+    def configure(self, robot: Robot, stored: bool = False, envelope: Envelope | None = None) -> None:
         """Send gains, limits and wiring, or have the device use those stored with its policy."""
-        message = Request(Want.STORED_CONFIG) if stored else config_of(robot)
+        message = Request(Want.STORED_CONFIG) if stored else config_of(robot, envelope)
         crc = frames.crc16(pack(message))
         self.catch_up()
         self._ask(message, Ack, lambda ack: ack.crc == crc, REPLY_S)

@@ -28,7 +28,7 @@ def run_on_robot(options: Namespace, settings: dict[str, Any] | None = None, **l
         assert env.recorder
         data: dict[str, Any] = running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
     text = (
-        f"{data['episodes']} episodes in {data['robot_seconds']:.0f} s: mean return {data['mean_return']:.1f}, "
+        f"Ran for {data['robot_seconds']:.0f} s: mean return {data['mean_return']:.1f}, "
         f"survival {data['survival']:.0%}, {data['falls']} falls, {sum(data['link'].values())} link errors."
     )
     if name_of(data["cause"]) == "lift":  # the natural way to end a run early

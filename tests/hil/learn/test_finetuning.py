@@ -66,6 +66,14 @@ def test_a_worse_result_is_not_kept(trained, monkeypatch):
     assert result.summary["return_after"] == result.summary["return_before"] > result.summary["return_tuned"]
 
 
+def test_while_a_fitted_profile_holds_an_episode_keeps_its_own_envelope(trained):
+    env, timid = connect(hil.Mock()), REFERENCE.changed({"limits.envelope_share": 0.1})
+    env.configure(timid)
+    assert running.play(env, trained(), goal=0.3).terminated
+    env.configure(REFERENCE, hold_as=timid)
+    assert not running.play(env, trained(), goal=0.3).terminated
+
+
 def test_the_trial_goes_by_survival_then_return_and_a_tie_keeps_the_original():
     def episodes(total, terminated=False):
         return [Episode(1, total, 150, terminated, "")]
