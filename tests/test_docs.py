@@ -45,9 +45,7 @@ def test_the_first_steps_work_on_the_mock(chip_tools):
     for arguments in documented_commands(ROOT / "docs/first-steps.md")[:-1]:
         takes = COMMANDS[arguments[0]]._option_string_actions
         port = "--out=image.hex" if arguments[0] == "flash" else "--port=mock://?robot=reference&worn=1"
-        assert main(arguments + [port] * ("--port" in takes) + ["--yes"] * ("--yes" in takes)) == 0, shlex.join(
-            arguments
-        )
+        assert main(arguments + [port] * ("--port" in takes) + ["--yes"]) == 0, shlex.join(arguments)
 
 
 def test_every_command_and_option_is_listed():

@@ -25,7 +25,6 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--robot": {"help": "a TOML profile or a built-in name (default: ./robot.toml, else the policy's own)"},
     "--port": {"help": "a device, a pyserial URL or mock:// (default: the one robot plugged in)"},
     "--seed": {"type": _bounded(int, 0, 2**31), "default": 0, "help": "for everything random (default: 0)"},
-    "--yes": {"action": "store_true", "help": "ask nothing"},
     "--record": {
         "default": "runs",
         "metavar": "FOLDER",
@@ -44,12 +43,13 @@ def parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
         for option in shared:
             sub.add_argument(option, **_SHARED[option])
+        sub.add_argument("--yes", action="store_true", help="ask nothing")
         sub.add_argument("--json", action="store_true", help="print the result alone, as JSON")
         return sub.add_argument
 
     command("demo", "run the whole path on the mock, with no hardware", "--robot", "--seed")
 
-    add = command("init", "write a commented profile to edit", "--yes")
+    add = command("init", "write a commented profile to edit")
     add(
         "kit",
         nargs="?",
@@ -63,9 +63,9 @@ def parser() -> argparse.ArgumentParser:
     add = command("flash", "build the firmware for the profile's pins and upload it", "--robot", "--port")
     add("--out", help="only write this Intel HEX file")
 
-    command("doctor", "check the link, IMU, battery, motors and encoders", "--robot", "--port", "--yes")
+    command("doctor", "check the link, IMU, battery, motors and encoders", "--robot", "--port")
 
-    add = command("calibrate", "measure mounting, signs, dead band and balance point", "--robot", "--port", "--yes")
+    add = command("calibrate", "measure mounting, signs, dead band and balance point", "--robot", "--port")
     add("--distance", type=_bounded(float, 0.2, 5), default=0.5, help="metres to roll it (default: 0.5)")
     add("--out", help="write this profile instead of updating the given one")
 
@@ -84,7 +84,7 @@ def parser() -> argparse.ArgumentParser:
         help="how many (default: 1000 in simulation, 5 on a robot)",
     )
 
-    add = command("run", "run a policy on the robot, and record it", "--robot", "--port", "--seed", "--record", "--yes")
+    add = command("run", "run a policy on the robot, and record it", "--robot", "--port", "--seed", "--record")
     add("policy", nargs="?", help="a policy file, or lqr")
     add("--seconds", type=_SECONDS, default=30.0, help="under the policy's control (default: 30)")
     add("--on-board", action="store_true", help="run the policy that `hil deploy` stored")
@@ -94,7 +94,7 @@ def parser() -> argparse.ArgumentParser:
     add("recordings", nargs="+", metavar="recording", help="a folder that `run` or `finetune` wrote")
     add("--out", default="fitted.toml", help="the profile to write (default: fitted.toml)")
 
-    add = command("finetune", "adapt a policy to the robot", "--robot", "--port", "--seed", "--record", "--yes")
+    add = command("finetune", "adapt a policy to the robot", "--robot", "--port", "--seed", "--record")
     add("policy", help="the policy to start from")
     add("--out", default="tuned.npz", help="the better policy is written here (default: tuned.npz)")
     add(
@@ -143,7 +143,7 @@ def parser() -> argparse.ArgumentParser:
         help="emulate a blank chip with this bootloader",
     )
 
-    add = command("deploy", "store a policy on the board, to balance with no host", "--robot", "--port", "--yes")
+    add = command("deploy", "store a policy on the board, to balance with no host", "--robot", "--port")
     add("policy", nargs="?", help="a policy file")
     add("--remove", action="store_true", help="remove the stored policy")
     return top

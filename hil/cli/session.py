@@ -46,7 +46,7 @@ def open_bench(options: Namespace, robot: Robot) -> Iterator[Bench]:
 @contextmanager
 def _until_picked_up(link: Connection, options: Namespace) -> Iterator[None]:
     """At a terminal, keep the robot up until the user has it. Ctrl-C during that cuts the motors."""
-    wait = sys.stdin.isatty() and sys.stderr.isatty() and not getattr(options, "yes", False)
+    wait = sys.stdin.isatty() and sys.stderr.isatty() and not options.yes
     try:
         yield
     except SystemExit:
