@@ -43,7 +43,7 @@ class Network:
             raise InputError(f"The network is too large: at most {LAYERS_MAX} layers of {WIDTH_MAX} are supported.")
         self.layers = layers
         self._shapes = np.array([(*layer.weights.shape, layer.activation) for layer in layers], np.int64)
-        parts = [np.column_stack([layer.biases, layer.weights]).ravel() for layer in layers]
+        parts = [np.column_stack([layer.biases, layer.weights]).T.ravel() for layer in layers]
         self._parameters = np.concatenate(parts).astype(np.float32)
         if not np.abs(self._parameters).max() < 1e6:
             raise InputError("The network has weights that are not finite, or absurdly large. Train it again.")
@@ -70,30 +70,42 @@ def _tanh(value: float) -> float:
 
 
 @kernel
+def _activate(values: Any, activation: int) -> None:
+    if activation == Activation.TANH.value:
+        for i in range(len(values)):
+            values[i] = _tanh(values[i])
+    elif activation == Activation.RELU.value:
+        for i in range(len(values)):
+            values[i] = max(values[i], 0)
+
+
+@kernel
+def _add_multiple(sums: Any, factor: float, values: Any) -> None:
+    for i in range(len(sums)):
+        sums[i] += factor * values[i]
+
+
+@kernel
 def _forward(shapes: Any, parameters: Any, observations: Any, forces: Any) -> None:
-    size = (max(shapes[:, 0].max(), 4), min(len(forces), _BLOCK))
+    """Each layer's parameters are its biases, then its weights for each input. A layer's values lie unit by unit."""
+    size = max(shapes[:, 0].max(), 4) * min(len(forces), _BLOCK)
     inputs, outputs = np.empty(size, np.float32), np.empty(size, np.float32)
     for first in range(0, len(forces), _BLOCK):
-        count = min(len(forces) - first, _BLOCK)
+        count, at = min(len(forces) - first, _BLOCK), 0
         for k in range(4):
             for n in range(count):
-                inputs[k, n] = observations[4 * (first + n) + k]
-        at = 0
-        for layer in range(len(shapes)):
-            for i in range(shapes[layer, 0]):
-                for n in range(count):
-                    outputs[i, n] = parameters[at]
-                for k in range(shapes[layer, 1]):
-                    weight = parameters[at + 1 + k]
-                    for n in range(count):
-                        outputs[i, n] += weight * inputs[k, n]
-                at += 1 + shapes[layer, 1]
-                if shapes[layer, 2] == Activation.TANH.value:
-                    for n in range(count):
-                        outputs[i, n] = _tanh(outputs[i, n])
-                elif shapes[layer, 2] == Activation.RELU.value:
-                    for n in range(count):
-                        outputs[i, n] = max(outputs[i, n], 0)
-            inputs, outputs = outputs, inputs
+                inputs[k * count + n] = observations[4 * (first + n) + k]
+        for width, fan_in, activation in shapes:
+            for i in range(width):
+                outputs[i * count : (i + 1) * count] = parameters[at + i]
+            for k in range(fan_in):
+                weights = parameters[at + (k + 1) * width :]
+                if count == 1:  # the loop that vectorises runs over the units, and otherwise over the batch
+                    _add_multiple(outputs[:width], inputs[k], weights)
+                else:
+                    for i in range(width):
+                        _add_multiple(outputs[i * count : (i + 1) * count], weights[i], inputs[k * count :])
+            _activate(outputs[: width * count], activation)
+            inputs, outputs, at = outputs, inputs, at + (fan_in + 1) * width
         for n in range(count):
-            forces[first + n] = FORCE_MAX * clip(inputs[0, n], 1.0)
+            forces[first + n] = FORCE_MAX * clip(inputs[n], 1.0)
