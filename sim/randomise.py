@@ -21,6 +21,7 @@ class Spread:
     dead_band_duty: float = 0.02
     delay_s: float = 0.004
     tilt_bias_rad: float = 0.004
+    cart_start: float = 1.0  # times the cart-pole's range of starts, its only randomness
 
 
 EXACT = Spread(0, 0, 0, 0, 0, 0, 0, 0, 0)

@@ -1,5 +1,7 @@
 """What training maximises: the reward, corrected so that ending early never pays, without a jittery duty."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,7 @@ from sim.task import Array, Controller, Reward
 from sim.wrappers import SURVIVAL_BONUS
 
 STEPS = 250  # of a training episode: the way to the goal, and a while there
+CART_START = 1.35  # wider than the task's, whose hardest starts are otherwise too rare to be learned
 JITTER_ALLOWED = 1.3  # times the LQR's
 
 
@@ -19,7 +22,7 @@ class Objective:
     """Rewards in units of the survival bonus, so that one set of hyperparameters suits any reward."""
 
     def __init__(self, profile: Profile, spread: Spread, reward: Reward | None, rng: np.random.Generator) -> None:
-        self.profile, self.spread, self.reward = profile, spread, reward
+        self.profile, self.spread, self.reward = profile, replace(spread, cart_start=CART_START), reward
         self._offset, self._unit = SURVIVAL_BONUS, 1.0
         regulator, seen = lqr(profile), []
 

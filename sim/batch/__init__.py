@@ -11,5 +11,5 @@ __all__ = ["Batch", "Carts", "Robots", "make_batch"]
 
 def make_batch(profile: Profile, copies: int, max_episode_steps: int, spread: Spread) -> Batch:
     if isinstance(profile, CartPole):
-        return Carts(profile, copies, max_episode_steps)
+        return Carts(profile, copies, max_episode_steps, spread.cart_start)
     return Robots(profile, copies, max_episode_steps, spread)

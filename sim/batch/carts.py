@@ -66,14 +66,14 @@ def _step_all(
 
 
 @kernel
-def _restart(mask: Any, counters: Any, states: Any, steps: Any, applied: Any, observations: Any) -> None:
+def _restart(reach: float, mask: Any, counters: Any, states: Any, steps: Any, applied: Any, observations: Any) -> None:
     for i in range(len(mask)):
         if mask[i]:
             counters[i] += 2
             state = (
-                X_START * noise.uniform(counters[i]),
+                reach * X_START * noise.uniform(counters[i]),
                 0.0,
-                TILT_START * noise.uniform(counters[i] + 1),
+                reach * TILT_START * noise.uniform(counters[i] + 1),
                 0.0,
             )
             for k in range(4):
@@ -82,13 +82,14 @@ def _restart(mask: Any, counters: Any, states: Any, steps: Any, applied: Any, ob
 
 
 class Carts(Batch):
-    def __init__(self, profile: CartPole, copies: int, max_episode_steps: int) -> None:
+    def __init__(self, profile: CartPole, copies: int, max_episode_steps: int, reach: float) -> None:
         super().__init__(copies, max_episode_steps)
         self._constants = constants_of(profile)
+        self._reach = float(reach)
         self._states = np.zeros((4, copies))
 
     def restart(self, mask: Mask, observations: Array) -> None:
-        _restart(mask, self._counters, self._states, self.steps, self.force, observations)
+        _restart(self._reach, mask, self._counters, self._states, self.steps, self.force, observations)
 
     def _advance(self, forces: Array, *outputs: Any) -> bool:
         return _step_all(
