@@ -14,7 +14,6 @@ def transfer(name, policy):
     completed = falls = 0
     for seed in range(FRESH, FRESH + 100):
         mock, env = mismatched(name, seed)
-        env.np_random = np.random.default_rng(seed)
         episode = true_episode(mock, env, policy)
         completed += episode.steps == 500 and not episode.cause
         falls += mock.falls

@@ -11,7 +11,7 @@ from tests.helpers import mismatched
 
 def drift(seed, policy):
     mock, env = mismatched("tumbller", seed)
-    env.np_random, errors = np.random.default_rng(seed), []
+    errors = []
     env.reset()
     env.link.listeners.append(lambda state: errors.append(mock.world.pose[0] - pose_of(state)[0]))
     while len(errors) < 30_000:

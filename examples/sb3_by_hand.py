@@ -20,7 +20,8 @@ def for_learning(env):
 
 
 def steps_survived(model, env):
-    _, lengths = evaluate_policy(model, Monitor(for_learning(env)), 5, return_episode_rewards=True)
+    env.reset(seed=0)
+    _, lengths = evaluate_policy(model, Monitor(for_learning(env)), 20, return_episode_rewards=True)
     return np.mean(lengths)
 
 
@@ -28,8 +29,16 @@ check_env(for_learning(sim.BalanceEnv(ROBOT)))
 
 copies = make_vec_env(lambda: for_learning(sim.BalanceEnv(ROBOT)), n_envs=16, seed=0)
 network = {"net_arch": [16, 16], "log_std_init": -2}  # small enough for `hil deploy`, and gentle at first
-model = PPO("MlpPolicy", copies, n_steps=128, batch_size=256, learning_rate=5e-3, policy_kwargs=network, seed=0)
-model.learn(150_000)
+model = PPO(
+    "MlpPolicy",
+    copies,
+    n_steps=128,
+    batch_size=256,
+    learning_rate=lambda left: 6e-3 * left,
+    policy_kwargs=network,
+    seed=0,
+)
+model.learn(250_000)
 model.save("ppo.zip")
 model = PPO.load("ppo.zip")  # this runs pickled code, so load only your own files
 

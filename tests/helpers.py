@@ -8,6 +8,8 @@ import sys
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+
 import hil
 import sim
 from hil.causes import name_of
@@ -25,14 +27,16 @@ def quiet(words):
     pass
 
 
-def connect(mock, robot=None, **settings):
-    return hil.RobotEnv(mock.port(), robot or mock.robot, **({"say": quiet} | settings))
+def connect(mock, robot=None, seed=0, **settings):
+    env = hil.RobotEnv(mock.port(), robot or mock.robot, **({"say": quiet} | settings))
+    env.np_random = np.random.default_rng(seed)  # for the goals; a seed to `reset` would restart the mock
+    return env
 
 
 def mismatched(name="reference", seed=0, share=0.2, **settings):
     """A mock that is off its profile, and an environment on it."""
     mock = hil.Mock(off_by(sim.load_profile(name), share, seed), seed=seed, **settings)
-    return mock, connect(mock, name)
+    return mock, connect(mock, name, seed)
 
 
 @cache
