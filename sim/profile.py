@@ -18,6 +18,8 @@ DIRECTIONS = {
     "down": (0, 0, -1),
 }
 
+ROTOR_370_KGM2, TORQUE_370_NM = 7.5e-7, 0.015  # the commonest size of motor, before its gears
+
 Direction = Annotated[
     Literal["forward", "back", "left", "right", "up", "down"],
     BeforeValidator(lambda word: str(word).strip().lower()),
@@ -73,7 +75,12 @@ class Motor(Section):
 
     @property
     def rotor_inertia(self) -> float:
-        return self.rotor_inertia_kgm2 or 7.5e-7 * self.gear_ratio**2  # a 370- or 520-size rotor
+        """If left out, a 370-size rotor's, scaled by the bare motor's torque.
+
+        The exponent is that of the line through an N20, a 370 and a hub motor.
+        """
+        size = self.stall_torque_nm / self.gear_ratio / TORQUE_370_NM
+        return self.rotor_inertia_kgm2 or float(ROTOR_370_KGM2 * size**1.4 * self.gear_ratio**2)
 
 
 class Battery(Section):
