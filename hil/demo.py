@@ -60,6 +60,6 @@ def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any
         "robot_seconds": result.summary["robot_seconds"],
         "kept": result.summary["kept"],
         "falls": mock.falls + before.falls + after.falls,
-        "stands_alone": mock.world.motors_on and bool(mock.world.state["standing"]),
+        "stands_alone": mock.world.motors_on and mock.world.standing,
         "recording": str(result.folder),
     }

@@ -3,15 +3,16 @@
 import heapq
 import itertools
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hil.link.frames import Decoder
 from hil.link.messages import KINDS, Cue, Pose, Request, Want, unpack
 from hil.mock.cable import Cable
+from hil.mock.conditions import Conditions
 from hil.mock.faults import Fault
-from hil.mock.hand import PERIOD_S, Hand, Manner
+from hil.mock.hand import PERIOD_S, Hand
 from hil.mock.host_board import HostBoard
 from hil.mock.wires import Board
 from hil.mock.world import World
@@ -21,9 +22,14 @@ from sim.profile_file import ProfileLike, load_robot
 if TYPE_CHECKING:
     from hil.mock.protocol_mock import Serial
 
+SETTLING_S = 0.02  # before power-on, for the IMU's filter to fill
+
 
 class Mock:
-    """`robot` is the truth, whatever profile the host is given. Time passes only in `advance` and `run_until`."""
+    """`robot` is the truth, whatever profile the host is given. Time passes only in `advance` and `run_until`.
+
+    `conditions` are those of docs/mock.md, such as `slope_deg=3` or `pose="upright"`.
+    """
 
     board: Board
     world: World
@@ -38,12 +44,12 @@ class Mock:
         *,
         seed: int = 0,
         faults: Iterable[Fault | str] = (),
-        manner: Manner = Manner(),
         board: Callable[[Robot], Board] = HostBoard,
+        **conditions: Any,
     ) -> None:
         self.robot = load_robot(robot)
         self.board = board(self.robot)
-        self._seed, self._manner = seed, manner
+        self._seed, self._conditions = seed, Conditions.of(conditions)
         self._faults = [Fault.of(fault) for fault in faults]
         self._earlier_falls = 0
         self._begin(seed)
@@ -55,7 +61,7 @@ class Mock:
     @property
     def falls(self) -> int:
         """How often the robot has hit the floor after the hand let go of it."""
-        return self._earlier_falls + int(self.world.state["falls"])
+        return self._earlier_falls + self.world.falls
 
     def port(self) -> "Serial":
         """A lock-step serial port to this mock, to pass as `port`."""
@@ -124,8 +130,9 @@ class Mock:
         self._overheard = Decoder()
         self.board.wires[:] = 0
         self.board.reset()
-        self.world = World(self.robot, self.board.wires, build=self._seed, luck=seed)
-        self.hand = Hand(self.world, self._manner)
+        self.world = World(self.robot, self.board.wires, self._conditions.drawn(self._seed, seed), self._seed, seed)
+        self.hand = Hand(self.world)
+        self.world.advance(SETTLING_S)
         delay_us = max(round(self.robot.link.delay_ms * 1000) - self.board.latency_us, 0)
         self.cable = Cable(delay_us, np.random.default_rng([seed, 2]))
         self._move_hand()

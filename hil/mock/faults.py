@@ -13,7 +13,6 @@ import numpy as np
 from hil.link import frames, messages
 from hil.link.messages import Flag, Mode, Pose, State
 from hil.mock import wires
-from hil.mock.physics import FIST
 from sim.drive import TICK_S
 from sim.errors import InputError
 from sim.profile import DIRECTIONS
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 # An effect starts the fault, yields, and ends it if it is resumed.
 Effect = Callable[["Mock", float], Iterator[None]]
 
+PUSH_S = 0.1
 MOUNTINGS = [
     (x, y, z)
     for x, y, z in itertools.permutations(DIRECTIONS, 3)
@@ -39,11 +39,11 @@ class Kind:
     amounts: tuple[float, float] = (0.0, 0.0)
 
 
-def _world(field: str, value: float | None = None, side: int | None = None) -> Effect:
-    """Sets a field of the world to `value`, or else to the fault's amount."""
+def _electronics(field: str, value: float | None = None, side: int | None = None) -> Effect:
+    """Sets a field of the electronics to `value`, or else to the fault's amount."""
 
     def effect(mock: "Mock", amount: float) -> Iterator[None]:
-        target, key = (mock.world.state, field) if side is None else (mock.world.state[field], side)
+        target, key = (mock.world.electronics, field) if side is None else (mock.world.electronics[field], side)
         target[key] = amount if value is None else value
         yield
         target[key] = field == "supply"
@@ -83,7 +83,7 @@ def _once(action: Callable[["Mock", float], object]) -> Effect:
 def _reversed(part: str, side: int) -> Effect:
     def effect(mock: "Mock", _: float) -> Iterator[None]:
         for _ in range(2):
-            mock.world.state[f"{part}_sign"][side] *= -1
+            mock.world.electronics[f"{part}_sign"][side] *= -1
             yield
 
     return effect
@@ -93,14 +93,14 @@ def _swapped(*parts: str) -> Effect:
     def effect(mock: "Mock", _: float) -> Iterator[None]:
         for _ in range(2):
             for part in parts:
-                mock.world.state[f"{part}_channel"] ^= 1
+                mock.world.electronics[f"{part}_channel"] ^= 1
             yield
 
     return effect
 
 
 def _mounting(mock: "Mock", number: float) -> None:
-    mock.world.state["imu_axes"] = [DIRECTIONS[axis] for axis in MOUNTINGS[int(number)]]
+    mock.world.electronics["imu_axes"] = [DIRECTIONS[axis] for axis in MOUNTINGS[int(number)]]
 
 
 def _imu_spike(mock: "Mock", samples: float) -> None:
@@ -112,28 +112,36 @@ def _imu_spike(mock: "Mock", samples: float) -> None:
 
 
 def _encoder_spike(mock: "Mock", edges: float) -> None:
-    mock.world.state["counted"][0] += int(edges)
+    mock.world.electronics["counted"][0] += int(edges)
 
 
 def _dead_band(mock: "Mock", share: float) -> None:
-    mock.world.plants["dead_band"] = share
+    mock.world.electronics["dead_band"] = share
 
 
 def _push(mock: "Mock", impulse: float) -> Iterator[None]:
-    mock.world.state["push"] = impulse / 0.1
+    mock.world.push(impulse / PUSH_S)
     yield
-    mock.world.state["push"] = 0
+    mock.world.push(0)
+
+
+def _blocked(side: int) -> Effect:
+    def effect(mock: "Mock", _: float) -> Iterator[None]:
+        for blocked in (True, False):
+            mock.world.block(side, blocked)
+            yield
+
+    return effect
 
 
 def _fidget(mock: "Mock", rate: float) -> Iterator[None]:
     """The hand tips the robot steadily to and fro, which to a gyro looks like a bias."""
-    fidgeting, w = True, mock.world.state
+    fidgeting = True
     mock.hand.do(Pose.UPRIGHT)
 
     def tip() -> None:
         if fidgeting:
-            w["grip"] = FIST
-            w["want_tilt"] = rate * (abs(mock.time % 4 - 2) - 1)
+            mock.hand.tip(rate * (abs(mock.time % 4 - 2) - 1))
             mock.later(0.02, tip)
 
     tip()
@@ -170,7 +178,7 @@ KINDS = {
     "i2c_stuck": Kind(_imu(wires.IMU_BUS_STUCK)),
     "i2c_dead": Kind(_imu(wires.IMU_BUS_DEAD)),
     "imu_absent": Kind(_imu(wires.IMU_ABSENT)),
-    "imu_frozen": Kind(_world("frozen", 1)),
+    "imu_frozen": Kind(_electronics("frozen", 1)),
     "imu_spike": Kind(_once(_imu_spike), 1, amounts=(1, 100)),
     "encoder_spike": Kind(_once(_encoder_spike), 500, amounts=(-70_000, 70_000)),
     "old_frames": Kind(_once(_old_frames)),
@@ -189,15 +197,15 @@ KINDS = {
     "dead_band": Kind(_once(_dead_band), 0.3, amounts=(0, 0.9)),
     "noise": Kind(_cable("damage", float), 0.001, amounts=(0, 1)),
     "lift": Kind(_once(lambda mock, _: mock.hand.do(Pose.LIFT))),
-    "push": Kind(_push, 0.2, 0.1, (-10, 10)),
-    "left_blocked": Kind(_world("blocked", 1, 0)),
-    "right_blocked": Kind(_world("blocked", 1, 1)),
-    "left_encoder_loose": Kind(_world("loose", 1, 0)),
-    "right_encoder_loose": Kind(_world("loose", 1, 1)),
-    "battery_off": Kind(_world("supply", 0)),
-    "battery_low": Kind(_world("supply"), 0.87, amounts=(0, 1)),
-    "battery_flat": Kind(_world("supply"), 0.75, amounts=(0, 1)),
-    "battery_dip": Kind(_world("supply"), 0.7, 0.2, (0, 1)),
+    "push": Kind(_push, 0.2, PUSH_S, (-10, 10)),
+    "left_blocked": Kind(_blocked(0)),
+    "right_blocked": Kind(_blocked(1)),
+    "left_encoder_loose": Kind(_electronics("loose", 1, 0)),
+    "right_encoder_loose": Kind(_electronics("loose", 1, 1)),
+    "battery_off": Kind(_electronics("supply", 0)),
+    "battery_low": Kind(_electronics("supply"), 0.87, amounts=(0, 1)),
+    "battery_flat": Kind(_electronics("supply"), 0.75, amounts=(0, 1)),
+    "battery_dip": Kind(_electronics("supply"), 0.7, 0.2, (0, 1)),
     "other_firmware": Kind(_once(_other_firmware)),
     "left_motor_reversed": Kind(_reversed("motor", 0)),
     "right_motor_reversed": Kind(_reversed("motor", 1)),

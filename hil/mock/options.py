@@ -3,40 +3,25 @@
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from hil.deploy.block import block_of
 from hil.learn.policy import Policy
+from hil.mock.conditions import Conditions
 from hil.mock.device import Mock
-from hil.mock.hand import Manner
 from hil.mock.mismatch import off_by, worn
 from sim.errors import InputError
 from sim.profile import Robot
 from sim.profile_file import load_robot
 
 
-class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Options(Conditions):
     robot: str | None = None
     seed: int = Field(0, ge=0)
     mismatch: float = 0.0
     worn: bool = False
     policy: str | None = None  # stored, as by `hil deploy`
     fault: list[str] = []
-    tremble_deg: float = Field(Manner.tremble_deg, ge=0, le=5)
-    let_go_s: float = Field(Manner.let_go_s, ge=0, le=60)
-
-    @classmethod
-    def of(cls, values: dict[str, Any]) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(
-                f"The mock's option {problem['loc'][0]!r} is wrong: {problem['msg'].lower()}. "
-                f"It takes {', '.join(cls.model_fields)}."
-            ) from None
 
     @classmethod
     def from_url(cls, url: str) -> Self:
@@ -50,7 +35,8 @@ class Options(BaseModel):
         profile = load_robot(self.robot or default)
         robot = off_by(profile, self.mismatch, self.seed) if self.mismatch else profile
         robot = worn(robot, self.seed) if self.worn else robot
-        mock = Mock(robot, seed=self.seed, faults=self.fault, manner=Manner(self.tremble_deg, self.let_go_s), **more)
+        conditions = self.model_dump(include=set(Conditions.model_fields), exclude_unset=True)
+        mock = Mock(robot, seed=self.seed, faults=self.fault, **conditions, **more)
         if self.policy:
             mock.board.store(block_of(Policy.load(self.policy), profile))
             mock.board.reset()

@@ -1,62 +1,106 @@
-"""A true robot on a floor. Tests and benchmarks read it; the host never does."""
+"""A true robot on a floor, in MuJoCo. Tests and benchmarks read it; the host never does."""
 
 import math
 from typing import Any
 
+import mujoco
 import numpy as np
 
-from hil.mock import physics
+from hil.mock.arm import Arm
+from hil.mock.conditions import Conditions
+from hil.mock.electronics import GEARS, drive, electronics_of, sense
+from hil.mock.model import STEP_S, model_xml
 from sim.dynamics import State
-from sim.plant import plant_of
-from sim.profile import DIRECTIONS, Calibration, Robot
+from sim.profile import Robot
+
+STRENGTH_APART, FRICTION_APART = 0.06, 0.2  # how far each motor may be from the pair's mean
+FALLEN_SHARE = 0.95  # of the tilt at which the body touches the floor
 
 
 class World:
-    """`state` is one physics.WORLD record. `build` seeds what stays with a robot, `luck` the rest."""
+    """`robot_seed` picks what stays with a robot, and `day_seed` the rest. A slope is a tilt of gravity."""
 
-    def __init__(self, robot: Robot, wires: np.ndarray, build: int, luck: int) -> None:
-        self.robot = robot
-        self.wires = wires
-        self.plants = plant_of(robot)
-        self._worlds = np.zeros(1, physics.WORLD)
-        self.state: Any = self._worlds[0]
-        w, made, today = self.state, np.random.default_rng([build, 0]), np.random.default_rng([luck, 1])
+    def __init__(self, robot: Robot, wires: np.ndarray, conditions: Conditions, robot_seed: int, day_seed: int) -> None:
+        built, day = np.random.default_rng([robot_seed, 0]), np.random.default_rng([day_seed, 1])
+        self.robot, self.wires, self.conditions = robot, wires, conditions
+        self.model = mujoco.MjModel.from_xml_string(model_xml(robot, conditions, built.uniform(0.15, 0.6)))
+        self.data = mujoco.MjData(self.model)
+        self.arm = Arm(robot, self.model, self.data, conditions.tremble_deg)
+        self.standing = False  # by itself, since the hand let go
+        self.falls = 0
+        self._records = electronics_of(robot, conditions, built, day)
+        self.electronics: Any = self._records[0]
+        self._slope = math.radians(conditions.slope_deg)
+        self._fallen_cos = math.cos(FALLEN_SHARE * math.radians(robot.body.floor_tilt_deg))
+        data, self._step_s = self.data, STEP_S
+        self._views = data.qpos, data.qvel, data.ctrl, data.sensordata  # each look-up would make a new view
 
         unequal = np.array([1, -1])
-        w["strength"] = 1 + unequal * made.uniform(-0.06, 0.06)
-        w["drag"] = 1 + unequal * made.uniform(-0.2, 0.2)
-        w["gyro_gain"] = 1 + made.uniform(-0.03, 0.03)
-        w["imu_height"] = robot.body.height_m * made.uniform(0.15, 0.4)
-        w["imu_pitch"] = math.radians(robot.calibration.balance_point_deg)
-        w["imu_bias"] = [*made.uniform(-0.008, 0.008, 3), *np.radians(today.uniform(-15, 15, 3))]
-        w["track"], w["top"] = robot.wheels.track_m, robot.body.height_m
-        w["floor_tilt"] = math.radians(robot.body.floor_tilt_deg)
-        w["divider"] = robot.battery.divider if robot.pins.battery else math.inf
-        w["single_channel"] = robot.pins.single_channel
-        w["supply"], w["volts"] = 1.0, robot.battery.nominal_v
-        w["counter"] = today.integers(2**62)
-        w["tilt"] = -w["floor_tilt"]
-        self.wire(robot.calibration)
-        self.advance(0.02)
+        self.set_strengths(1 + unequal * built.uniform(-STRENGTH_APART, STRENGTH_APART))
+        self.model.dof_frictionloss[np.subtract(GEARS, 1)] *= 1 + unequal * built.uniform(-1, 1) * FRICTION_APART
+        data.body("top").xfrc_applied[0] = -conditions.cable_n
 
-    def wire(self, truth: Calibration) -> None:
-        """Connect motors and encoders, and mount the IMU, as a right calibration would say."""
-        w = self.state
-        w["imu_axes"] = [DIRECTIONS[axis] for axis in truth.imu_axes]
-        for part, signs, swapped in (
-            ("motor", truth.motor_signs, truth.motors_swapped),
-            ("encoder", truth.encoder_signs, truth.encoders_swapped),
-        ):
-            w[f"{part}_channel"] = channels = [1, 0] if swapped else [0, 1]
-            w[f"{part}_sign"] = [signs[channel] for channel in channels]
+    def place(self, tilt: float, height: float) -> None:
+        """Put the robot at the middle of its floor, before time begins."""
+        self.data.qpos[2:7] = self.robot.wheels.radius_m + height, math.cos(tilt / 2), 0, math.sin(tilt / 2), 0
+
+    def set_strengths(self, factors: Any) -> None:
+        """Multiply the left and right motor's torque."""
+        self.model.actuator_gainprm[:, 0] *= factors
+        self.model.actuator_biasprm[:, 2] *= factors
+
+    def block(self, side: int, blocked: bool) -> None:
+        """Lock a wheel to the body. Its rotor still has the backlash."""
+        lock = self.model.equality(("left_blocked", "right_blocked")[side])
+        lock.data[0] = self.data.qpos[GEARS[side]] + self.data.qpos[GEARS[side] + 1]
+        self.data.eq_active[lock.id] = blocked
+
+    def push(self, newtons: float) -> None:
+        """From now on, forward and at the body's centre of mass."""
+        heading = self.heading
+        self.data.body("body").xfrc_applied[:2] = newtons * math.cos(heading), newtons * math.sin(heading)
 
     def advance(self, seconds: float) -> None:
-        physics.advance(self._worlds, self.plants, self.wires, seconds)
+        positions, velocities, motor_volts, imu = self._views
+        steps = int(seconds / STEP_S + 0.999999) or 1
+        if (dt := seconds / steps) != self._step_s:
+            self._step_s = self.model.opt.timestep = dt
+        drive(self._records, self.wires, velocities, motor_volts)
+        for left in range(steps - 1, -1, -1):
+            if self.arm.holding:
+                self.arm.move(dt)
+            mujoco.mj_step(self.model, self.data)
+            sense(self._records, self.wires, positions, velocities, imu, dt, not left)
+
+    def watch(self) -> None:
+        """Count a fall. Called often enough, it misses none, since a fallen robot stays down."""
+        _, x, y, _ = self._views[0][3:7].tolist()
+        if self.standing and 1 - 2 * (x * x + y * y) < self._fallen_cos:
+            self.standing = False
+            self.falls += 1
 
     @property
     def pose(self) -> State:
-        w = self.state
-        return float(w["x"]), float(w["speed"]), float(w["tilt"]), float(w["tilt_rate"])
+        """Position along the floor, forward speed, tilt from the vertical, and tilt rate."""
+        positions, velocities = self._views[:2]
+        heading, tilt = self.arm.angles()
+        speed = velocities[0] * math.cos(heading) + velocities[1] * math.sin(heading)
+        return float(positions[0]), float(speed), tilt - self._slope, float(velocities[4])
+
+    @property
+    def heading(self) -> float:
+        """Radians to the left."""
+        return self.arm.angles()[0]
+
+    @property
+    def distance(self) -> float:
+        """From the middle of the floor."""
+        return math.hypot(*self._views[0][:2])
+
+    @property
+    def rim_speeds(self) -> np.ndarray:
+        """Of the left and right wheel, relative to the body, in m/s."""
+        return np.asarray(self._views[1][np.subtract(GEARS, 1)] * self.robot.wheels.radius_m)
 
     @property
     def motors_on(self) -> bool:
