@@ -170,7 +170,7 @@ class RobotEnv(PendulumEnv):
     def _command(self, action: Array) -> int:
         state = self._answering
         if self._on_board:
-            self.force = state.force_dn / 10
+            self.force = state.force_cn / 100
             self.link.send(Launch(round(self.goal * X_SCALE), self._episode))
             duty = state.duty
         else:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sim.drive import Drive
-from sim.dynamics import State
+from sim.dynamics import GRAVITY, State, rim_response
 from sim.jit import kernel
 from sim.plant import pendulum_of
 from sim.profile import Robot
@@ -17,6 +17,8 @@ from sim.task import FORCE_MAX, clip
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
 SPEED_SHARE = 0.55  # of the top speed
 STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
+GRIP = 0.45
+ROOM_SPEED_M_S = 1.2  # from which hold can stop within a travel of 1 m
 TRAVEL_MARGIN_M = 0.15
 DRIFT_SHARE = 0.2  # of the travel is set aside where the position drifts
 
@@ -55,19 +57,22 @@ class Envelope(NamedTuple):
 
     @classmethod
     def of(cls, robot: Robot) -> Self:
+        # Strong or fast motors count only for as much as the floor and the room let them use.
         drive = Drive.of(robot)
-        a, b = linearise(pendulum_of(robot)._replace(damping=drive.back_emf))
+        stall_force = drive.force_per_volt * robot.battery.nominal_v
+        full_force = min(stall_force, traction_limit(robot))
+        top_speed = min(stall_force / drive.back_emf, ROOM_SPEED_M_S * math.sqrt(robot.limits.travel_m))
+        a, b = linearise(pendulum_of(robot)._replace(damping=full_force / top_speed))
         poles, vectors = np.linalg.eig(a.T)
         unstable = np.argmax(poles.real)
         mode = (vectors[:, unstable] / vectors[2, unstable]).real
-        full_force = drive.force_per_volt * robot.battery.nominal_v
         recoverable = abs((mode @ b).item()) * full_force / poles[unstable].real
         return cls(
             rate_weight=float(mode[3]),
             speed_weight=float(SPEED_DISCOUNT * mode[1]),
             lean_max=float(robot.limits.envelope_share * recoverable),
             tilt_max=min(0.35, 0.5 * math.radians(robot.body.floor_tilt_deg)),
-            speed_max=SPEED_SHARE * full_force / drive.back_emf,
+            speed_max=SPEED_SHARE * top_speed,
             travel_max=robot.limits.travel_m - TRAVEL_MARGIN_M - drift_allowance(robot),
         )
 
@@ -85,6 +90,13 @@ def breach(envelope: Envelope, state: State) -> int:
     if abs(tilt + envelope.rate_weight * tilt_rate + envelope.speed_weight * speed) > envelope.lean_max:
         return Breach.ENVELOPE.value
     return Breach.NONE.value
+
+
+def traction_limit(robot: Robot) -> float:
+    """The motor force, in newtons, that makes the tyres push with GRIP times the weight. The rest turns the rotors."""
+    body = pendulum_of(robot)
+    ahead, pitch = rim_response(body)
+    return GRIP * robot.body.mass_kg * GRAVITY / (body.mass * ahead + body.moment * pitch)
 
 
 def drift_allowance(robot: Robot) -> float:

@@ -15,11 +15,13 @@ from sim.profile_file import ProfileLike, load_profile
 from sim.task import FORCE_MAX, Array
 
 Matrix = NDArray[np.float64]
+Costs = tuple[tuple[float, ...], float]
 
 # Costs of x, speed, tilt and tilt rate, and of force, in SI units.
 CART_COSTS = (100.0, 10.0, 100.0, 1.0), 0.1
 ROBOT_COSTS = (100.0, 10.0, 1000.0, 1.0), 0.3
 HOLD_COSTS = (60.0, 10.0, 1000.0, 1.0), 0.3  # stiff in tilt, so that it recovers from a take-over
+KIT_LEAN_N = 9.0, 15.0  # for each radian, on the 1 kg robots for which these costs were chosen
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,15 @@ class LQR:
 def lqr(robot: ProfileLike) -> LQR:
     """A regulator for the profile, at its step rate."""
     profile = load_profile(robot)
-    costs = CART_COSTS if isinstance(profile, CartPole) else ROBOT_COSTS
-    return LQR(_solve(pendulum_of(profile), profile.dt, *costs))
+    body = pendulum_of(profile)
+    costs = CART_COSTS if isinstance(profile, CartPole) else _sized(ROBOT_COSTS, body)
+    return LQR(_solve(body, profile.dt, *costs))
 
 
 def hold_gains(robot: Robot) -> Matrix:
     """The gains with which the device balances by itself."""
-    return _solve(pendulum_of(robot), TICK_S, *HOLD_COSTS)
+    body = pendulum_of(robot)
+    return _solve(body, TICK_S, *_sized(HOLD_COSTS, body))
 
 
 def linearise(body: Pendulum) -> tuple[Matrix, Matrix]:
@@ -54,6 +58,13 @@ def linearise(body: Pendulum) -> tuple[Matrix, Matrix]:
         columns.append((speed, ahead, tilt_rate, pitch))
     jacobian = np.array(columns).T / nudge
     return jacobian[:, :4], jacobian[:, 4:]
+
+
+def _sized(costs: Costs, body: Pendulum) -> Costs:
+    """Force counts relative to what holds the robot in a lean, so that any size responds about as a kit does."""
+    a, b = linearise(body)
+    lean_force = -a[3, 2] / b[3, 0]
+    return costs[0], costs[1] * (np.clip(lean_force, *KIT_LEAN_N) / lean_force) ** 2
 
 
 def _solve(body: Pendulum, dt: float, state_costs: tuple[float, ...], force_cost: float) -> Matrix:

@@ -5,12 +5,12 @@
 void battery_update(Battery *b, const Config *c, const Sample *sample, bool loaded)
 {
     float volts = c->volts_per_count > 0 ? sample->battery * c->volts_per_count : c->nominal_v;
-    follow(&b->volts, volts, b->volts > 0 ? TICK_S / 0.25f : 1);
+    low_pass(&b->volts, volts, b->volts > 0 ? TICK_S / 0.25f : 1);
 
     /* Without a load there are no dips to wait out. */
-    bool off = lasted(&b->off_ticks, volts < USB_V && volts < c->flat_v, TICKS(0.3f));
-    bool flat = lasted(&b->flat_ticks, b->volts < c->flat_v, loaded ? TICKS(1.0f) : TICKS(0.8f));
-    bool low = lasted(&b->low_ticks, b->volts < c->low_v, loaded ? TICKS(2.0f) : TICKS(0.8f));
+    bool off = debounce(&b->off_ticks, volts < USB_V && volts < c->flat_v, TICKS(0.3f));
+    bool flat = debounce(&b->flat_ticks, b->volts < c->flat_v, loaded ? TICKS(1.0f) : TICKS(0.8f));
+    bool low = debounce(&b->low_ticks, b->volts < c->low_v, loaded ? TICKS(2.0f) : TICKS(0.8f));
     low |= loaded && b->level == CAUSE_BATTERY_LOW; /* resting in hold is no recovery */
     b->level = off ? CAUSE_BATTERY_OFF : flat ? CAUSE_BATTERY_FLAT : low ? CAUSE_BATTERY_LOW : CAUSE_NONE;
 }

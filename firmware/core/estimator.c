@@ -10,7 +10,8 @@ static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
     Pose *p = &e->pose;
     /* The encoders turn with the body, so pitching alone moves them. */
     float moved = (wheels[0].moved + wheels[1].moved) * 0.5f * c->metres_per_edge;
-    moved = clip(moved + c->radius * p->tilt_rate * TICK_S, 1);
+    e->pitch_rolled = c->radius * p->tilt_rate * TICK_S;
+    moved = clip(moved + e->pitch_rolled, 1);
     p->x += moved;
     e->speed_change = (moved * (1 / TICK_S) - p->speed) * SPEED_SMOOTHING;
     p->speed += e->speed_change;
@@ -32,11 +33,11 @@ static void track_tilt(Estimator *e, const Imu *imu, bool rolling)
     float error = -(imu->forward * cosine + imu->up * sine);
     if (rolling)
         error += e->speed_change * (1 / (TICK_S * GRAVITY));
-    follow(&e->slip, error * (GRAVITY * 0.25f), TICK_S / 0.25f);
+    low_pass(&e->slip, error * (GRAVITY * 0.25f), TICK_S / 0.25f);
 
     float excess = imu->up * cosine - imu->forward * sine - e->weight;
-    e->weight += excess * (rolling ? TICK_S / 4 : TICK_S / 0.3f);
-    e->climb = e->climb * (1 - TICK_S / 0.3f) + excess * (GRAVITY * TICK_S);
+    e->weight += excess * (rolling ? TICK_S / 4 : TICK_S / 0.1f);
+    e->climb = rolling ? e->climb * (1 - TICK_S / 0.15f) + excess * (GRAVITY * TICK_S) : 0;
 
     float per_age = 1 / (AGE_MAX + AGE_FIRST);
     if (!beyond(e->age, AGE_MAX)) {
@@ -52,9 +53,10 @@ static void track_tilt(Estimator *e, const Imu *imu, bool rolling)
 /* What only matters while the robot waits to be stood up. */
 static void track_rest(Estimator *e, const Imu *imu)
 {
-    follow(&e->level, imu->up, TICK_S / 0.1f);
-    follow(&e->yaw_bias, imu->yaw_rate, TICK_S / 0.4f);
-    follow(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.2f);
+    low_pass(&e->level, imu->up, TICK_S / 0.1f);
+    low_pass(&e->yaw_bias, imu->yaw_rate, TICK_S / 0.4f);
+    low_pass(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.2f);
+    low_pass(&e->tremble, fabsf(e->pose.tilt_rate - e->slow_rate), TICK_S / 0.2f);
     e->still = !beyond(e->slow_rate, 0.12f) && !beyond(e->slip, 0.1f);
     if (!e->still && e->age > AGE_HANDLED)
         e->age = AGE_HANDLED;
@@ -67,7 +69,8 @@ void estimator_update(Estimator *e, const Config *c, const Imu *imu, const Wheel
     e->pose.tilt_rate = tilt_rate;
     track_position(e, c, wheels);
     track_tilt(e, imu, rolling);
-    follow(&e->sideways, imu->left, TICK_S / 0.1f);
+    low_pass(&e->sideways, imu->left, TICK_S / 0.1f);
+    e->body_turned = (imu->yaw_rate - e->yaw_bias) * TICK_S;
     e->still = false;
     if (!rolling)
         track_rest(e, imu);

@@ -12,11 +12,13 @@ typedef struct {
     float imu_tilt;
     float speed_change, rate_change; /* in the last tick */
     float heading;                   /* rad to the left, by the wheels */
-    float turned;                    /* its change in the last tick */
+    float turned, body_turned;       /* its change in the last tick, and the gyro's */
+    float pitch_rolled;              /* m that the last tick's pitching adds to each encoder's count */
     float slip;                      /* m/s that the wheels gained lately and the body did not */
     float climb;                     /* m/s that the body gained upwards lately */
     float weight;                    /* what the accelerometer takes for 1 g */
     float level, sideways;           /* smoothed specific force up and to the left, in g */
+    float tremble;                   /* rad/s of quick pitching, while it waits */
     float pitch_bias, yaw_bias;
     float slow_rate;
     float age; /* s of evidence behind the tilt and the bias */

@@ -1,8 +1,15 @@
 #include "guards.h"
 
-#define STALL_SHARE 0.65f
+#define ON_ITS_SIDE_G 0.65f /* about where a robot tips over sideways */
+#define STALL_SHARE 0.65f   /* beyond any dead band and friction */
 #define RESTING_TICKS TICKS(0.45f)
 #define NUDGE_PER_S 3.0f
+
+#define RACING_SHARE 0.7f      /* of the top speed, which the envelope never allows */
+#define FLOOR_TEST_SHARE 0.12f /* on top of the gentlest turn, for a quick answer */
+#define HOP_TICKS TICKS(0.14f) /* longer than a ridge keeps the wheels in the air */
+#define TRUSTED_TICKS TICKS(0.08f)
+#define SKID_RAD_S 1.2f /* more than a hand's tremble */
 
 static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
 {
@@ -11,8 +18,8 @@ static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
         *s = (StallWatch){0};
         return false;
     }
-    lasted(&s->ticks, true, TICKS(2.0f));
-    follow(&s->effort, wheel->share, TICK_S / 0.1f);
+    debounce(&s->ticks, true, TICKS(2.0f));
+    low_pass(&s->effort, wheel->share, TICK_S / 0.1f);
     return beyond(s->effort, STALL_SHARE) && s->ticks > TICKS(0.15f);
 }
 
@@ -26,44 +33,37 @@ float guards_nudge(Guards *g, float steering)
     return (ticks - RESTING_TICKS) * (g->nudge_right ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
 }
 
-static bool lifted(Guards *g, const Config *c, const Estimator *e)
+static bool looks_lifted(const Config *c, const Estimator *e)
 {
-    bool slipping = lasted(&g->slip_ticks, beyond(e->slip, 0.3f), TICKS(0.12f));
-    bool racing = lasted(&g->racing_ticks, beyond(e->pose.speed, 0.7f * c->top_speed), TICKS(0.8f));
-    bool rising = lasted(&g->climb_ticks, beyond(e->climb, 0.11f) && !signbit(e->climb), TICKS(0.1f));
-    return slipping || racing || rising;
+    bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
+    return rising || beyond(e->slip, 2 * c->climb_max) || beyond(e->pose.speed, RACING_SHARE * c->top_speed);
 }
 
-/* Each wheel, and then both together, since crossed encoders still agree with a turn. */
-static bool runs_backward(Guards *g, const Config *c, const Wheel wheels[2])
+uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
-    for (uint8_t side = 0; side < 2; side++) {
-        follow(&g->expected[side], wheels[side].share, c->motor_response);
-        g->agreement[side] += g->expected[side] * wheels[side].moved;
+    if (!turn->ticks) {
+        if (debounce(&g->trusted_ticks, true, TRUSTED_TICKS) && looks_lifted(c, e)) {
+            turn_begin(turn, FLOOR_TEST_SHARE);
+            g->turn_tilt_rate = e->pose.tilt_rate;
+        }
+        return CAUSE_NONE;
     }
-    g->agreement[2] += (g->expected[0] + g->expected[1]) * (wheels[0].moved + wheels[1].moved) * 0.5f;
-    for (uint8_t i = 0; i < 3; i++)
-        if (g->agreement[i] * c->metres_per_edge < -0.0004f)
-            return true;
-    return false;
-}
-
-bool guards_miswired(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2], float yaw_rate)
-{
-    follow(&g->wheel_turn, e->turned * (0.5f / TICK_S), TICK_S / 0.5f);
-    follow(&g->gyro_turn, (yaw_rate - e->yaw_bias) * 0.5f, TICK_S / 0.5f);
-    bool opposed = beyond(g->gyro_turn, 0.04f) && beyond(g->wheel_turn, 0.04f) &&
-                   (g->gyro_turn > 0) != (g->wheel_turn > 0);
-    return opposed || beyond(g->gyro_turn - g->wheel_turn, 0.12f) || runs_backward(g, c, wheels);
+    /* Tyres that skid on the floor also turn without the body, but the floor's friction then pitches it hard. */
+    if (beyond(e->pose.tilt_rate - g->turn_tilt_rate, SKID_RAD_S)) {
+        turn->ticks = 0;
+        return CAUSE_NONE;
+    }
+    TurnResult result = turn_update(turn, c, e, wheels, HOP_TICKS);
+    if (result == TURN_FOLLOWED)
+        g->trusted_ticks = 0;
+    return result == TURN_SLIPPED ? CAUSE_LIFT : CAUSE_NONE;
 }
 
 uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
-    if (beyond(e->pose.tilt, c->fall_tilt) || beyond(e->sideways, 0.3f))
+    if (beyond(e->pose.tilt, c->fall_tilt) || beyond(e->sideways, ON_ITS_SIDE_G))
         return CAUSE_FALL;
     if (stalled(&g->stalls[0], c, &wheels[0]))
         return CAUSE_STALL_LEFT;
-    if (stalled(&g->stalls[1], c, &wheels[1]))
-        return CAUSE_STALL_RIGHT;
-    return lifted(g, c, e) ? CAUSE_LIFT : CAUSE_NONE;
+    return stalled(&g->stalls[1], c, &wheels[1]) ? CAUSE_STALL_RIGHT : CAUSE_NONE;
 }

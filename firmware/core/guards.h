@@ -1,8 +1,8 @@
-/* The cut-offs that watch the robot's motion: fall, lift, stall and wrong wiring. */
+/* The cut-offs that watch the robot's motion: fall, lift and stall. */
 #ifndef GUARDS_H
 #define GUARDS_H
 
-#include "estimator.h"
+#include "turn.h"
 
 typedef struct {
     int16_t offset; /* edges from where the wheel was last seen to move */
@@ -13,20 +13,18 @@ typedef struct {
 typedef struct {
     StallWatch stalls[2];
     bool nudge_right;
-    float expected[2];  /* each wheel's speed by a model, as a share of the top speed */
-    float agreement[3]; /* the sum of that times its edges */
-    float wheel_turn, gyro_turn; /* the last half second's change of heading, by either */
-    uint16_t slip_ticks, racing_ticks, climb_ticks;
+    uint16_t trusted_ticks; /* since a trial turn last showed the floor */
+    float turn_tilt_rate;   /* as that turn began */
 } Guards;
 
-/* Call each tick while balancing. Returns CAUSE_NONE, or why the motors must stop. */
+/* Call each tick while balancing. Each returns CAUSE_NONE, or why the motors must stop. */
 uint8_t guards_check(Guards *guards, const Config *config, const Estimator *e, const Wheel wheels[2]);
 
-/* Call each tick while the robot starts. */
-bool guards_miswired(Guards *guards, const Config *config, const Estimator *e, const Wheel wheels[2], float yaw_rate);
+/* Whatever looks like a lift only starts a trial turn, and that decides. */
+uint8_t guards_check_floor(Guards *guards, Turn *turn, const Config *config, const Estimator *e, const Wheel wheels[2]);
 
 /* A wheel that has not moved for a while may be resting or stuck. To find out, this replaces the steering
- * by a turn that grows until the wheel moves. Turning does not disturb the balance. */
+ * by a turn that grows until the wheel moves. */
 float guards_nudge(Guards *guards, float steering);
 
 #endif

@@ -2,21 +2,16 @@
 #ifndef HOLD_H
 #define HOLD_H
 
-#include "estimator.h"
+#include "start.h"
 
 typedef struct {
-    uint16_t ticks;      /* since the motors came on, up to a few seconds */
-    uint16_t home_ticks; /* of those, spent near home */
-    float shortfall;     /* N that the motors give less than asked */
-    bool ready;          /* the balance point is learned */
+    float disturbance; /* N that the motors give less than asked */
 } Hold;
 
-void hold_begin(Hold *hold, Estimator *e, const Config *config);
-
 /* Call each tick in hold mode. It also learns the balance point. */
-float hold_force(Hold *hold, Estimator *e, const Config *config);
+float hold_force(Hold *hold, Stage stage, Estimator *e, const Config *config);
 
 /* The share of the voltage to add on the right wheel and take from the left. */
-float hold_steering(const Hold *hold, Estimator *e);
+float hold_steering(const Config *config, Estimator *e);
 
 #endif

@@ -27,11 +27,11 @@ void imu_update(Imu *imu, const Config *c, const Sample *sample)
         }
     }
     /* A live sensor is never free of noise. A brown-out leaves it asleep, but still answering. */
-    imu->dead = lasted(&imu->silent_ticks, !changed, TICKS(0.045f));
+    imu->dead = debounce(&imu->silent_ticks, !changed, TICKS(0.045f));
 
-    imu->forward = along(imu->trusted, c->forward_axis, 1.0f / ACCEL_COUNTS_PER_G);
-    imu->left = along(imu->trusted, c->left_axis, 1.0f / ACCEL_COUNTS_PER_G);
-    imu->up = along(imu->trusted, c->up_axis, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->forward = along(imu->trusted, c->forward_axis, 1.0f / ACCEL_COUNTS_PER_G) - c->forward_offset;
+    imu->left = along(imu->trusted, c->left_axis, 1.0f / ACCEL_COUNTS_PER_G) - c->left_offset;
+    imu->up = along(imu->trusted, c->up_axis, 1.0f / ACCEL_COUNTS_PER_G) - c->up_offset;
     imu->pitch_rate = along(imu->trusted + 3, c->left_axis, 1.0f / GYRO_COUNTS_PER_RAD_S);
     imu->yaw_rate = along(imu->trusted + 3, c->up_axis, 1.0f / GYRO_COUNTS_PER_RAD_S);
 }

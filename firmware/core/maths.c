@@ -30,12 +30,12 @@ int16_t clip_int(int16_t value, int16_t bound)
     return value > bound ? bound : value < -bound ? (int16_t)-bound : value;
 }
 
-void follow(float *filtered, float input, float share)
+void low_pass(float *filtered, float input, float share)
 {
     *filtered += (input - *filtered) * share;
 }
 
-bool lasted(uint16_t *count, bool condition, uint16_t ticks)
+bool debounce(uint16_t *count, bool condition, uint16_t ticks)
 {
     if (!condition)
         *count = 0;

@@ -17,9 +17,9 @@ int16_t rounded(float value); /* saturating */
 int16_t clip_int(int16_t value, int16_t bound);
 
 /* Moves a first-order filter a share of the way to its input. */
-void follow(float *filtered, float input, float share);
+void low_pass(float *filtered, float input, float share);
 
 /* Counts the ticks for which a condition has held, and tells when they reach `ticks`. */
-bool lasted(uint16_t *count, bool condition, uint16_t ticks);
+bool debounce(uint16_t *count, bool condition, uint16_t ticks);
 
 #endif

@@ -4,12 +4,13 @@
 
 #include <stdint.h>
 
-#define PROTOCOL_VERSION 1
-#define FRAME_MAX 144
+#define PROTOCOL_VERSION 2
+#define FRAME_MAX 176
 #define COMMAND_AGE_MAX_US 45000
 #define COMMAND_TIMEOUT_US 60000
 #define NO_DELAY 65535
 #define TEST_DUTY_MAX 220
+#define PARKED_S_MAX 600
 #define STORE_BYTES 4096
 #define POLICY_WIDTH 32
 #define POLICY_ONE 4096
@@ -38,6 +39,7 @@ enum {
     KIND_LAUNCH = 6,
     KIND_PROBE = 7,
     KIND_CUE = 8,
+    KIND_PARK = 9,
     KIND_IDENTITY = 129,
     KIND_ACK = 130,
     KIND_STATE = 131,
@@ -75,11 +77,12 @@ enum {
     FLAG_CONFIGURED = 1,
     FLAG_WAITING = 2,
     FLAG_MUST_LIE = 4,
-    FLAG_STILL = 8,
+    FLAG_AIRBORNE = 8,
     FLAG_READY = 16,
     FLAG_BATTERY_LOW = 32,
     FLAG_ON_BOARD = 64,
     FLAG_TESTING = 128,
+    FLAG_PARKED = 256,
 };
 
 enum {
@@ -120,6 +123,8 @@ typedef struct {
     float gain_speed;
     float gain_tilt;
     float gain_rate;
+    float gain_heading;
+    float force_max;
     float force_per_accel;
     float force_per_pitch_accel;
     float tilt_per_accel;
@@ -127,6 +132,13 @@ typedef struct {
     float fall_tilt;
     float top_speed;
     float motor_response;
+    float upright_max;
+    float trial_turn;
+    float gentle_share;
+    float climb_max;
+    float forward_offset;
+    float left_offset;
+    float up_offset;
     float volts_per_count;
     float nominal_v;
     float low_v;
@@ -143,7 +155,7 @@ typedef struct {
     int8_t right_encoder;
     uint8_t single_channel;
 } Config;
-_Static_assert(sizeof(Config) == 128, "padding in Config");
+_Static_assert(sizeof(Config) == 164, "padding in Config");
 
 typedef struct {
     uint8_t want;
@@ -184,6 +196,11 @@ typedef struct {
 _Static_assert(sizeof(Cue) == 4, "padding in Cue");
 
 typedef struct {
+    uint16_t seconds;
+} Park;
+_Static_assert(sizeof(Park) == 2, "padding in Park");
+
+typedef struct {
     uint32_t nonce;
     uint16_t version;
     uint16_t watchdog_reset;
@@ -209,14 +226,15 @@ typedef struct {
     int16_t duty;
     uint16_t delay_us;
     uint16_t battery_mv;
+    uint16_t standing_s;
+    uint16_t flags;
     uint8_t mode;
     uint8_t cause;
-    uint8_t flags;
     uint8_t bad_frames;
     uint8_t late_commands;
-    int8_t force_dn;
+    int16_t force_cn;
 } State;
-_Static_assert(sizeof(State) == 26, "padding in State");
+_Static_assert(sizeof(State) == 30, "padding in State");
 
 typedef struct {
     int16_t accel_x;

@@ -5,6 +5,9 @@
 
 #define UPRIGHT_RAD 0.2f
 #define LYING_RAD 0.35f
+#define LEVEL_G 0.6f         /* the least that an upright accelerometer reads, with its offset */
+#define SIDEWAYS_G 0.35f     /* and the most that it reads sideways */
+#define TREMBLE_RAD_S 0.005f /* twice a gyro's noise, and less than any hand's tremble */
 
 bool balancing(const Robot *r)
 {
@@ -20,7 +23,7 @@ static void enter(Robot *r, uint8_t mode, uint8_t cause)
     r->waiting = false;
     if (mode == MODE_OFF || mode == MODE_FAULT) {
         r->duty = 0;
-        r->hold.ready = false;
+        r->start.stage = STAGE_HELD;
     }
 }
 
@@ -32,7 +35,7 @@ void enter_off(Robot *r)
 void enter_hold(Robot *r, uint8_t cause)
 {
     enter(r, MODE_HOLD, cause);
-    r->hold.shortfall = 0;
+    r->hold.disturbance = 0;
 }
 
 static void enter_fault(Robot *r, uint8_t cause)
@@ -46,7 +49,7 @@ static void enter_fault(Robot *r, uint8_t cause)
 bool enter_host(Robot *r, Driver driver)
 {
     bool allowed = driver == BY_TEST ? r->mode == MODE_OFF && !r->waiting && r->configured
-                                     : r->mode == MODE_HOLD && r->hold.ready && !r->battery.level;
+                                     : r->mode == MODE_HOLD && r->start.stage == STAGE_READY && !r->battery.level;
     if (allowed) {
         enter(r, MODE_HOST, CAUSE_NONE);
         r->driver = (uint8_t)driver;
@@ -55,18 +58,25 @@ bool enter_host(Robot *r, Driver driver)
     return allowed;
 }
 
+/* An offset can make a robot that lies at a shallow angle read like one that is held upright. Only the held one trembles. */
+static bool leans(const Robot *r, float held_rad)
+{
+    const Estimator *e = &r->estimator;
+    return beyond(e->imu_tilt - r->config.balance_point, beyond(e->tremble, TREMBLE_RAD_S) ? held_rad : UPRIGHT_RAD);
+}
+
 static void wait_to_be_stood_up(Robot *r)
 {
     Estimator *e = &r->estimator;
-    bool upright = !beyond(e->imu_tilt - r->config.balance_point, UPRIGHT_RAD) && e->level > 0.9f &&
-                   !beyond(e->sideways, 0.2f) && e->still;
+    bool upright = !leans(r, r->config.upright_max) && e->level > LEVEL_G && !beyond(e->sideways, SIDEWAYS_G) && e->still;
     bool too_soon = r->alone && r->boot_ticks < TICKS(3.0f);
     uint8_t unfit = r->imu.dead ? CAUSE_IMU : r->battery.level;
     if (unfit && !r->alone) {
         enter_fault(r, unfit);
-    } else if (lasted(&r->upright_ticks, upright && !r->must_lie && !unfit, TICKS(1.0f)) && !too_soon) {
+    } else if (debounce(&r->upright_ticks, upright && !r->must_lie && !unfit, TICKS(1.0f)) && !too_soon) {
         memset(&r->guards, 0, sizeof r->guards);
-        hold_begin(&r->hold, e, &r->config);
+        start_begin(&r->start, &r->turn, e);
+        r->standing_s = 0;
         enter_hold(r, CAUSE_NONE);
     }
 }
@@ -80,9 +90,10 @@ static uint8_t cut_off(Robot *r, bool host_lost)
     if (host_lost)
         return CAUSE_HOST_LOST;
     uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels);
-    if (!cause && r->hold.ticks < TICKS(1.4f) &&
-        guards_miswired(&r->guards, &r->config, &r->estimator, r->wheels, r->imu.yaw_rate))
-        cause = CAUSE_WIRING;
+    if (!cause && r->start.stage >= STAGE_FREE)
+        cause = guards_check_floor(&r->guards, &r->turn, &r->config, &r->estimator, r->wheels);
+    if (!cause && r->start.stage != STAGE_READY)
+        cause = start_update(&r->start, &r->turn, &r->config, &r->estimator, r->wheels);
     /* A robot whose battery is switched off falls or stalls first, but that is not the cause. */
     return cause && r->battery.off_ticks ? CAUSE_BATTERY_OFF : cause;
 }
@@ -96,13 +107,20 @@ static uint8_t take_over(const Robot *r, bool late)
 void modes_tick(Robot *r)
 {
     const Estimator *e = &r->estimator;
-    lasted(&r->boot_ticks, true, TICKS(3.0f));
-    bool late = lasted(&r->command_ticks, true, COMMAND_TIMEOUT_US / TICK_US);
-    bool host_lost = lasted(&r->host_ticks, !r->alone, r->config.host_timeout_ticks);
+    debounce(&r->boot_ticks, true, TICKS(3.0f));
+    bool late = debounce(&r->command_ticks, true, COMMAND_TIMEOUT_US / TICK_US);
+    if (debounce(&r->second_ticks, true, TICKS(1.0f))) {
+        r->second_ticks = 0;
+        r->standing_s += r->standing_s < UINT16_MAX;
+        r->parked_s -= r->parked_s > 0;
+    }
+    if (r->battery.level || !balancing(r))
+        r->parked_s = 0;
+    bool host_lost = debounce(&r->host_ticks, !r->alone && !r->parked_s, r->config.host_timeout_ticks);
 
     uint8_t cause;
     if (!balancing(r)) {
-        if (e->still && e->age > 0.5f && beyond(e->imu_tilt, LYING_RAD))
+        if (e->still && e->age > 0.5f && leans(r, LYING_RAD + r->config.upright_max - UPRIGHT_RAD))
             r->must_lie = false;
         if (r->mode == MODE_HOST ? late : r->waiting && host_lost)
             enter_off(r);
@@ -115,7 +133,7 @@ void modes_tick(Robot *r)
             enter_hold(r, cause);
     } else if (r->alone) {
         bool calm = !beyond(e->pose.x, 0.15f) && !beyond(e->pose.speed, 0.25f);
-        if (lasted(&r->calm_ticks, calm, TICKS(0.5f)))
+        if (debounce(&r->calm_ticks, calm, TICKS(0.5f)))
             enter_host(r, BY_POLICY);
     }
 }

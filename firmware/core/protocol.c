@@ -15,6 +15,7 @@ static void acknowledge(Robot *r)
 {
     Ack ack = {received_crc(r)};
     r->configured = true;
+    r->parked_s = 0; /* a new host has taken charge */
     frame_send(r, KIND_ACK, &ack, sizeof ack, 1);
 }
 
@@ -102,6 +103,7 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         Test test;
         Launch launch;
         Probe probe;
+        Park park;
     } m;
     memcpy(&m, payload, sizeof m);
 
@@ -124,6 +126,8 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         on_launch(r, &m.launch);
     else if (kind == KIND_PROBE && size == sizeof(Probe))
         on_probe(r, &m.probe);
+    else if (kind == KIND_PARK && size == sizeof(Park))
+        r->parked_s = m.park.seconds < PARKED_S_MAX ? m.park.seconds : PARKED_S_MAX;
     else if (kind == KIND_CONFIG && size == sizeof(Config) && robot_configure(r, payload))
         acknowledge(r);
     if (r->mode != mode || r->duty != duty || kind == KIND_TEST)
@@ -140,13 +144,14 @@ Probe observation(const Pose *p, float goal)
     };
 }
 
-static uint8_t flags(const Robot *r)
+static uint16_t flags(const Robot *r)
 {
     bool host = r->mode == MODE_HOST;
     return (r->configured ? FLAG_CONFIGURED : 0) | (r->waiting ? FLAG_WAITING : 0) |
-           (r->must_lie ? FLAG_MUST_LIE : 0) | (r->estimator.still ? FLAG_STILL : 0) |
-           (r->hold.ready ? FLAG_READY : 0) | (r->battery.level ? FLAG_BATTERY_LOW : 0) |
-           (host && r->driver == BY_POLICY ? FLAG_ON_BOARD : 0) | (host && r->driver == BY_TEST ? FLAG_TESTING : 0);
+           (r->must_lie ? FLAG_MUST_LIE : 0) | (balancing(r) && r->start.airborne ? FLAG_AIRBORNE : 0) |
+           (r->start.stage == STAGE_READY ? FLAG_READY : 0) | (r->battery.level ? FLAG_BATTERY_LOW : 0) |
+           (host && r->driver == BY_POLICY ? FLAG_ON_BOARD : 0) | (host && r->driver == BY_TEST ? FLAG_TESTING : 0) |
+           (r->parked_s ? FLAG_PARKED : 0);
 }
 
 void send_state(Robot *r, const Sample *s)
@@ -164,12 +169,13 @@ void send_state(Robot *r, const Sample *s)
         .duty = r->duty,
         .delay_us = r->delay_us,
         .battery_mv = (uint16_t)(2 * (uint16_t)rounded(r->battery.volts * 500)),
+        .standing_s = r->standing_s,
+        .flags = flags(r),
         .mode = r->mode,
         .cause = r->cause,
-        .flags = flags(r),
         .bad_frames = r->decoder.bad_frames,
         .late_commands = r->late_commands,
-        .force_dn = (int8_t)rounded(r->force * 10),
+        .force_cn = rounded(r->force * 100),
     };
     if (!balancing(r)) {
         Raw raw = {s->accel[0], s->accel[1], s->accel[2], s->gyro[0], s->gyro[1], s->gyro[2],

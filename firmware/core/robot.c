@@ -75,6 +75,8 @@ static void set_motor(Robot *r, uint8_t channel, int16_t duty)
 /* A channel is 1 or 2 for the left or right pins, and negative if IN1 high drives backward. */
 static void drive_wheel(Robot *r, Wheel *wheel, int8_t channel, int16_t effort)
 {
+    if (r->start.stage == STAGE_HELD)
+        effort = clip_int(effort, rounded(start_share_max(&r->config, wheel) / r->share_per_effort));
     wheel->share = effort * r->share_per_effort;
     int16_t duty = effort_to_duty(effort, r->dead_duty);
     set_motor(r, (uint8_t)(channel < 0 ? -channel : channel) - 1, channel < 0 ? (int16_t)-duty : duty);
@@ -85,7 +87,8 @@ void robot_drive(Robot *r)
     r->motors.on = r->mode == MODE_HOLD || r->mode == MODE_HOST;
     if (balancing(r)) {
         int16_t effort = duty_to_effort(r->duty, r->dead_duty);
-        int16_t steering = clip_int(r->steering, DUTY_MAX - abs(r->duty)); /* balance comes first */
+        /* Balance comes first, except in a trial turn, which is brief and must work at full duty too. */
+        int16_t steering = r->turn.ticks ? r->steering : clip_int(r->steering, DUTY_MAX - abs(r->duty));
         drive_wheel(r, &r->wheels[0], r->config.left_motor, effort - steering);
         drive_wheel(r, &r->wheels[1], r->config.right_motor, effort + steering);
     } else {
@@ -127,13 +130,14 @@ void robot_tick(Robot *r, const Sample *sample)
         send_state(r, sample);
 
     if (r->mode == MODE_HOLD) {
-        apply_force(r, hold_force(&r->hold, &r->estimator, &r->config));
+        apply_force(r, hold_force(&r->hold, r->start.stage, &r->estimator, &r->config));
     } else if (r->mode == MODE_HOST && r->driver == BY_POLICY && step) {
         Probe seen = observation(&r->estimator.pose, r->goal);
         r->force += clip(policy_force(r, &seen) - r->force, r->stored.force_step);
         apply_force(r, r->force);
     }
-    float steering = guards_nudge(&r->guards, hold_steering(&r->hold, &r->estimator));
+    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config)
+                                   : guards_nudge(&r->guards, hold_steering(&r->config, &r->estimator));
     r->steering = rounded(steering * (DUTY_MAX - r->dead_duty));
     robot_drive(r);
 }

@@ -27,7 +27,9 @@ struct Robot {
     bool alone;      /* it has a stored policy and has heard no host */
     bool configured; /* by the host */
     bool has_config;
-    uint16_t boot_ticks, upright_ticks, calm_ticks, command_ticks, host_ticks;
+    uint16_t boot_ticks, upright_ticks, calm_ticks, command_ticks, host_ticks, second_ticks;
+    uint16_t standing_s; /* since the motors came on */
+    uint16_t parked_s;   /* for this much longer, it holds with no host */
 
     uint16_t sequence; /* of the last state sent */
     uint8_t phase;     /* ticks since then */
@@ -37,6 +39,8 @@ struct Robot {
     uint16_t episode;
     float goal, force; /* of the stored policy */
 
+    Start start;
+    Turn turn;
     Hold hold;
     Battery battery;
     Wheel wheels[2];

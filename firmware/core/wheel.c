@@ -6,11 +6,11 @@
 static int16_t with_direction(Wheel *w, const Config *c, int16_t edges)
 {
     float speed = w->model_speed;
-    follow(&speed, w->share * c->top_speed, c->motor_response);
+    low_pass(&speed, w->share * c->top_speed, c->motor_response);
     speed -= clip(speed, c->friction / c->back_emf * c->motor_response);
     if (speed < 0 || (speed == 0 && w->model_speed < 0))
         edges = (int16_t)-edges;
-    follow(&speed, edges * c->metres_per_edge * (1 / TICK_S), MODEL_CORRECTION);
+    low_pass(&speed, edges * c->metres_per_edge * (1 / TICK_S), MODEL_CORRECTION);
     w->model_speed = clip(speed, 10);
     return edges;
 }

@@ -6,12 +6,16 @@ import zlib
 from hil.link.messages import Config
 from sim.drive import TICK_S, Drive
 from sim.dynamics import GRAVITY
-from sim.limits import Envelope
+from sim.limits import Envelope, traction_limit
 from sim.plant import plant_of, rim_mass
 from sim.profile import DIRECTIONS, Robot
 from sim.regulator import hold_gains
 
 ADC_VOLTS_PER_COUNT = 5 / 1024
+SPARE_BACKLASH_DEG = 3.0  # real gearboxes have up to this much more than the usual 2
+HEADING_RAD_S = 7.0  # the heading loop's bandwidth, unless the motors are too slow for it
+HEADING_GAIN_MAX = 0.7  # share of the voltage for each radian, so that steering leaves most of it for balance
+GENTLE_RAD_S, GENTLE_G = 1.5, 0.1  # a trial turn's wheel speed, and its force as a share of the weight
 
 
 def pin_hash(robot: Robot) -> int:
@@ -23,6 +27,9 @@ def pin_hash(robot: Robot) -> int:
 def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
     plant, drive, calibration, battery = plant_of(robot)[0], Drive.of(robot), robot.calibration, robot.battery
     gain_x, gain_speed, gain_tilt, gain_rate = hold_gains(robot)
+    stall_force, track = drive.force_per_volt * battery.nominal_v, robot.wheels.track_m
+    top_speed, motor_s = stall_force / drive.back_emf, rim_mass(plant) / drive.back_emf
+    slack = math.radians(robot.motor.backlash_deg + SPARE_BACKLASH_DEG)
     weight = plant["moment"] * GRAVITY
     forward, left, up = (_imu_axis(calibration.imu_axes, towards) for towards in range(3))
     left_motor, right_motor = _channels(calibration.motor_signs, calibration.motors_swapped)
@@ -37,20 +44,29 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
         gain_speed=gain_speed,
         gain_tilt=gain_tilt,
         gain_rate=gain_rate,
+        gain_heading=min(HEADING_GAIN_MAX, min(HEADING_RAD_S, 0.7 / motor_s) * track / (2 * top_speed)),
+        force_max=traction_limit(robot),
         force_per_accel=plant["mass"] + plant["rotor"],
         force_per_pitch_accel=plant["moment"] - plant["rotor"] * drive.radius,
         tilt_per_accel=(plant["mass"] * drive.radius + plant["moment"]) / weight,
         tilt_per_pitch_accel=(plant["moment"] * drive.radius + plant["inertia"]) / weight,
         fall_tilt=min(0.7, 0.85 * math.radians(robot.body.floor_tilt_deg)),
-        top_speed=drive.force_per_volt * battery.nominal_v / drive.back_emf,
-        motor_response=1 - math.exp(-TICK_S * drive.back_emf / rim_mass(plant)),
+        top_speed=top_speed,
+        motor_response=1 - math.exp(-TICK_S / motor_s),
+        upright_max=0.4,
+        trial_turn=4 * slack * drive.radius / track,
+        gentle_share=GENTLE_RAD_S * drive.radius / top_speed + GENTLE_G * robot.body.mass_kg * GRAVITY / stall_force,
+        climb_max=0.08 + 0.5 * 0.05,
+        forward_offset=0.0,
+        left_offset=0.0,
+        up_offset=0.0,
         volts_per_count=ADC_VOLTS_PER_COUNT * battery.divider if robot.pins.battery else 0.0,
         nominal_v=battery.nominal_v,
         low_v=battery.nominal_v * battery.low_share,
         flat_v=battery.nominal_v * battery.flat_share,
         host_timeout_ticks=round(robot.limits.host_timeout_s / TICK_S),
         period_ticks=round(robot.dt / TICK_S),
-        slack_edges=math.ceil(calibration.edges_per_turn * (robot.motor.backlash_deg + 3) / 360),
+        slack_edges=math.ceil(calibration.edges_per_turn * slack / math.tau),
         forward_axis=forward,
         left_axis=left,
         up_axis=up,

@@ -8,12 +8,13 @@ from enum import IntEnum, IntFlag
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args
 
-PROTOCOL_VERSION = 1
-FRAME_MAX = 144  # bytes of kind, payload and CRC
+PROTOCOL_VERSION = 2
+FRAME_MAX = 176  # bytes of kind, payload and CRC
 COMMAND_AGE_MAX_US = 45_000
 COMMAND_TIMEOUT_US = 60_000
 NO_DELAY = 0xFFFF  # State.delay_us when no command is in force
 TEST_DUTY_MAX = 220
+PARKED_S_MAX = 600
 STORE_BYTES = 4096  # of flash for the stored policy
 POLICY_WIDTH = 32  # the widest layer
 POLICY_ONE = 4096  # 1.0 in its fixed point
@@ -64,11 +65,12 @@ class Flag(IntFlag):
     CONFIGURED = 1  # by the host, since the last boot
     WAITING = 2  # it will hold once it has been upright and still for a second
     MUST_LIE = 4  # but first it has to be laid down
-    STILL = 8
+    AIRBORNE = 8  # it is starting, and its wheels turn without turning it
     READY = 16  # hold has learned the balance point, and commands are accepted
     BATTERY_LOW = 32
     ON_BOARD = 64  # in host mode, the stored policy gives the commands
     TESTING = 128  # in host mode, the wheels turn for a Test
+    PARKED = 256  # it goes on holding after the host has left
 
 
 class Want(IntEnum):
@@ -121,6 +123,8 @@ class Config(NamedTuple):
     gain_speed: f32
     gain_tilt: f32
     gain_rate: f32
+    gain_heading: f32
+    force_max: f32
     force_per_accel: f32
     force_per_pitch_accel: f32
     tilt_per_accel: f32
@@ -128,6 +132,13 @@ class Config(NamedTuple):
     fall_tilt: f32
     top_speed: f32
     motor_response: f32
+    upright_max: f32
+    trial_turn: f32
+    gentle_share: f32
+    climb_max: f32
+    forward_offset: f32
+    left_offset: f32
+    up_offset: f32
     volts_per_count: f32
     nominal_v: f32
     low_v: f32
@@ -179,6 +190,10 @@ class Cue(NamedTuple):
     distance_mm: u16
 
 
+class Park(NamedTuple):
+    seconds: u16
+
+
 class Identity(NamedTuple):
     nonce: u32
     version: u16
@@ -203,12 +218,13 @@ class State(NamedTuple):
     duty: i16
     delay_us: u16
     battery_mv: u16
+    standing_s: u16
+    flags: u16
     mode: u8
     cause: u8
-    flags: u8
     bad_frames: u8
     late_commands: u8
-    force_dn: i8
+    force_cn: i16
 
 
 class Raw(NamedTuple):
@@ -248,7 +264,7 @@ class Layer(NamedTuple):
     activation: u8
 
 
-ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue
+ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue | Park
 ToHost = Identity | Ack | State | Raw | Answer
 Message = ToDevice | ToHost
 

@@ -1,0 +1,80 @@
+#include "start.h"
+
+#include <stdlib.h>
+
+/* Home is a little ahead of where the robot was stood up. It cannot get there while a hand holds it,
+ * so arriving shows that the learned balance point is its own. */
+#define HOME_AHEAD_M 0.07f
+#define NEAR_HOME_M 0.035f
+#define ROLLED_AWAY_M 0.03f /* farther than the lightest grip gives */
+#define HOME_TICKS TICKS(1.0f)
+#define HELD_TICKS_MAX TICKS(20.0f) /* twice the longest that a hand is expected to stay */
+#define DRIVEN_SHARE 0.03f          /* below this, friction decides which way a wheel goes */
+#define AGAINST_RAD 0.2f            /* of the wheel, beyond any backlash */
+#define STILL_SHARE 0.6f            /* for a wheel at rest, which must overcome any dead band */
+#define SLOW_SHARE 0.22f
+
+void start_begin(Start *s, Turn *turn, Estimator *e)
+{
+    *s = (Start){0};
+    turn_begin(turn, 0);
+    e->balance_point = e->imu_tilt; /* a hand feels the balance better than an uncalibrated IMU shows it */
+    e->pose.tilt = e->heading = 0;
+    e->pose.x = -HOME_AHEAD_M;
+}
+
+/* A hand can roll a wheel against its drive, but not first one way and then the other in time with it. */
+static bool runs_backward(Start *s, const Config *c, const Estimator *e, const Wheel *wheel, uint8_t side)
+{
+    low_pass(&s->expected[side], wheel->share, c->motor_response);
+    if (!beyond(s->expected[side], DRIVEN_SHARE))
+        return false;
+    bool backward = signbit(s->expected[side]);
+    float rolled = wheel->moved * c->metres_per_edge + e->pitch_rolled, *against = s->against[side];
+    against[backward] += backward ? rolled : -rolled;
+    if (signbit(against[backward]))
+        against[backward] = 0;
+    float bound = AGAINST_RAD * c->radius;
+    return beyond(against[0], bound) && beyond(against[1], bound);
+}
+
+static void wiggle(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
+{
+    TurnResult result = turn_update(turn, c, e, wheels, 0);
+    if (result == TURN_PENDING)
+        return;
+    s->opposed = result == TURN_OPPOSED ? s->opposed + 1 : 0;
+    s->airborne = result == TURN_SLIPPED;
+    if (result == TURN_SLIPPED) {
+        s->stage = STAGE_HELD;
+        e->heading = 0;
+    } else if (result == TURN_FOLLOWED && s->stage == STAGE_HELD) {
+        s->stage = STAGE_GROUNDED;
+    } else if (result == TURN_FOLLOWED && beyond(e->pose.x + HOME_AHEAD_M, ROLLED_AWAY_M)) {
+        s->stage = STAGE_FREE;
+        return;
+    }
+    turn_begin(turn, 0);
+}
+
+uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
+{
+    if (s->stage == STAGE_FREE) {
+        if (!beyond(e->pose.x, NEAR_HOME_M) && ++s->ticks >= HOME_TICKS)
+            s->stage = STAGE_READY;
+        return CAUSE_NONE;
+    }
+    wiggle(s, turn, c, e, wheels);
+    if (s->stage == STAGE_HELD)
+        e->pose.x = -HOME_AHEAD_M;
+    if (debounce(&s->ticks, s->stage == STAGE_HELD, HELD_TICKS_MAX))
+        return CAUSE_LIFT;
+    bool backward = runs_backward(s, c, e, &wheels[0], 0) | runs_backward(s, c, e, &wheels[1], 1);
+    return backward || s->opposed >= 2 ? CAUSE_WIRING : CAUSE_NONE;
+}
+
+float start_share_max(const Config *c, const Wheel *wheel)
+{
+    float speed = abs(wheel->moved) * c->metres_per_edge * (1 / TICK_S) / c->top_speed;
+    return STILL_SHARE - clip(speed, 1.5f * SLOW_SHARE) * ((STILL_SHARE - SLOW_SHARE) / SLOW_SHARE);
+}

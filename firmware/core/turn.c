@@ -1,0 +1,45 @@
+#include "turn.h"
+
+#include <stdlib.h>
+
+#define TICKS_MAX TICKS(0.3f)
+#define BREAKAWAY_EDGES 2      /* one edge may be a tremble */
+#define BREAKAWAY_PER_S 2.5f   /* reaches the widest dead band within a turn */
+#define FOLLOWED_SHARE 0.4f    /* of the wheels' turn; backlash may take the rest */
+
+void turn_begin(Turn *t, float share)
+{
+    *t = (Turn){.ticks = 1, .right = !t->right, .share = share};
+}
+
+TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel wheels[2], uint8_t ticks_min)
+{
+    /* Dead band and friction are not known yet, so the drive grows until the rotors move, if only in their backlash. */
+    for (uint8_t side = 0; side < 2; side++)
+        if (t->edges[side] < BREAKAWAY_EDGES)
+            t->edges[side] += (uint8_t)abs(clip_int(wheels[side].moved, BREAKAWAY_EDGES));
+    if (t->edges[0] < BREAKAWAY_EDGES && t->edges[1] < BREAKAWAY_EDGES)
+        t->share += BREAKAWAY_PER_S * TICK_S;
+    t->wheels += t->right ? -e->turned : e->turned;
+    t->body += t->right ? -e->body_turned : e->body_turned;
+
+    TurnResult result = t->ticks++ < TICKS_MAX ? TURN_PENDING : TURN_STUCK;
+    bool felt = beyond(t->body, FOLLOWED_SHARE * t->wheels);
+    if (felt && beyond(t->wheels, 0.5f * c->trial_turn) && beyond(t->body, FOLLOWED_SHARE * c->trial_turn)) {
+        if (signbit(t->body) != signbit(t->wheels))
+            result = TURN_OPPOSED;
+        else if (!signbit(t->body))
+            result = TURN_FOLLOWED;
+    } else if (!felt && beyond(t->wheels, c->trial_turn) && t->ticks > ticks_min) {
+        result = TURN_SLIPPED;
+    }
+    if (result != TURN_PENDING)
+        t->ticks = 0;
+    return result;
+}
+
+float turn_steering(const Turn *t, const Config *c)
+{
+    float share = t->share + c->gentle_share;
+    return t->right ? -share : share;
+}

@@ -1,0 +1,35 @@
+/* The trial turn, which tells whether the wheels are on the floor and wired as the profile says.
+ *
+ * The wheels are driven against each other, which does not disturb the balance. On the floor the gyro must
+ * then feel the turn that the encoders count. No push or vibration can imitate that, or hide it. */
+#ifndef TURN_H
+#define TURN_H
+
+#include "estimator.h"
+
+typedef enum {
+    TURN_PENDING,
+    TURN_FOLLOWED, /* the body turned with the wheels */
+    TURN_SLIPPED,  /* the wheels turned without it: in the air, or skidding in a firm hand */
+    TURN_OPPOSED,  /* it turned the other way */
+    TURN_STUCK,    /* nothing turned */
+} TurnResult;
+
+typedef struct {
+    uint8_t ticks; /* 0 while none runs */
+    bool right;
+    uint8_t edges[2];   /* counted since it began, up to the few that show a motor to have broken away */
+    float share;        /* of the voltage */
+    float wheels, body; /* rad turned in the direction asked for */
+} Turn;
+
+/* Turns the other way than last time. Without `share`, it is as gentle as the motors allow. */
+void turn_begin(Turn *turn, float share);
+
+/* Call each tick while it runs. It does not slip or stick before `ticks_min`. */
+TurnResult turn_update(Turn *turn, const Config *config, const Estimator *e, const Wheel wheels[2], uint8_t ticks_min);
+
+/* The share of the voltage to add on the right wheel and take from the left. */
+float turn_steering(const Turn *turn, const Config *config);
+
+#endif
