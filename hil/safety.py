@@ -7,7 +7,7 @@ from hil.link.messages import RATE_SCALE, SPEED_SCALE, TILT_SCALE, X_SCALE, Caus
 from sim import dynamics, task
 from sim.drive import Drive, force_to_duty
 from sim.jit import kernel
-from sim.limits import Breach, Envelope, breach, force_step, limit_force
+from sim.limits import Breach, Envelope, breach, force_bound, force_step, limit_force
 from sim.profile import Robot
 
 ARMING_S = 0.08  # how long the device may take to show that it obeys
@@ -28,7 +28,7 @@ def pose_of(state: State) -> dynamics.State:
 class Safety:
     def __init__(self, robot: Robot) -> None:
         self._drive, self._envelope = tuple(Drive.of(robot)), tuple(Envelope.of(robot))
-        self._force_step, self._dt = force_step(robot), robot.dt
+        self._force_limits, self._dt = (force_bound(robot), force_step(robot)), robot.dt
         # Compile now, before any motor is live.
         state = State._make([0] * len(State._fields))
         self.command(0.0, 0.0, state)
@@ -38,7 +38,7 @@ class Safety:
         """The force after its limits, and the duty that gives it. Refuses what is not a finite number."""
         _, speed, _, tilt_rate = pose_of(state)
         wanted, battery_v = task.force_of(action), state.battery_mv / 1000
-        return _command(self._drive, wanted, force_before, self._force_step, speed, tilt_rate, battery_v)
+        return _command(self._drive, wanted, force_before, self._force_limits, speed, tilt_rate, battery_v)
 
     def breach(self, state: State) -> int:
         return _breach(self._envelope, pose_of(state))
@@ -60,9 +60,9 @@ class Safety:
 # Plain tuples reach compiled code several times faster than named ones.
 @kernel
 def _command(
-    drive: Any, wanted: float, before: float, step: float, speed: float, tilt_rate: float, battery_v: float
+    drive: Any, wanted: float, before: float, limits: Any, speed: float, tilt_rate: float, battery_v: float
 ) -> tuple[float, int]:
-    force = limit_force(wanted, before, step)
+    force = limit_force(wanted, before, *limits)
     return force, force_to_duty(Drive(*drive), force, speed, tilt_rate, battery_v)
 
 

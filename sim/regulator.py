@@ -60,11 +60,16 @@ def linearise(body: Pendulum) -> tuple[Matrix, Matrix]:
     return jacobian[:, :4], jacobian[:, 4:]
 
 
+def lean_force(body: Pendulum) -> float:
+    """The newtons that hold the robot in a lean, for each radian. It measures the robot's size for a controller."""
+    a, b = linearise(body)
+    return float(-a[3, 2] / b[3, 0])
+
+
 def _sized(costs: Costs, body: Pendulum) -> Costs:
     """Force counts relative to what holds the robot in a lean, so that any size responds about as a kit does."""
-    a, b = linearise(body)
-    lean_force = -a[3, 2] / b[3, 0]
-    return costs[0], costs[1] * (np.clip(lean_force, *KIT_LEAN_N) / lean_force) ** 2
+    force = lean_force(body)
+    return costs[0], costs[1] * (np.clip(force, *KIT_LEAN_N) / force) ** 2
 
 
 def _solve(body: Pendulum, dt: float, state_costs: tuple[float, ...], force_cost: float) -> Matrix:

@@ -5,29 +5,37 @@
 #define DISTURBANCE_MAX 0.45f   /* of the stall force */
 #define BALANCE_POINT_MAX 0.6f  /* rad from the profile's: a crooked IMU with a large offset, on a slope */
 #define CRUISING_M_S 0.25f      /* faster than this it is recovering from a take-over or a push */
+#define WHEELS_TRUSTED_S 0.1f   /* longer than a rattle, and shorter than a push takes to tell */
+#define SKID_M_S 0.25f          /* a larger difference between wheels and body is no matter of the balance point */
 #define HEADING_ERROR_MAX 0.3f  /* beyond this it gives way, as to a hand that turns it */
 
-/* Whatever the motors do, gravity alone changes the angular momentum about the tyres' contact.
- * So the accelerations tell the true tilt, and the rest of the measured tilt is the balance point.
- * In a hand that is simply the tilt at which it is held, so it does not fight. */
-static void learn_balance_point(Stage stage, Estimator *e, const Config *c)
+/* Whatever the motors do, gravity alone changes the angular momentum about the tyres' contact. So tilt and
+ * tilt rate tell the body's acceleration, even while the tyres skid or the gears rattle. The wheels correct that
+ * slowly, and a correction that is always needed shows a wrong balance point. */
+void hold_observe(Hold *h, const Estimator *e, const Config *c)
 {
-    if (stage == STAGE_READY && beyond(e->pose.speed, CRUISING_M_S))
+    h->speed += c->accel_per_tilt * (e->pose.tilt * TICK_S - c->tilt_per_pitch_accel * e->rate_change);
+    low_pass(&h->speed, e->pose.speed, TICK_S / WHEELS_TRUSTED_S);
+}
+
+/* In a hand, this is simply the tilt at which it is held, so it does not fight. */
+static void learn_balance_point(const Hold *h, Stage stage, Estimator *e, const Config *c)
+{
+    if (stage == STAGE_READY && beyond(h->speed, CRUISING_M_S))
         return;
-    float explained = c->tilt_per_accel * e->speed_change + c->tilt_per_pitch_accel * e->rate_change;
-    float per_s = stage == STAGE_READY ? 0.3f : stage == STAGE_FREE ? 1.2f : 3.0f;
-    float step = (e->pose.tilt * TICK_S - explained) * per_s;
+    float error = clip(h->speed - e->pose.speed, SKID_M_S) / c->accel_per_tilt;
+    float step = error * (stage == STAGE_READY ? 0.3f * TICK_S / WHEELS_TRUSTED_S : 1.2f * TICK_S / WHEELS_TRUSTED_S);
     e->balance_point = c->balance_point + clip(e->balance_point + step - c->balance_point, BALANCE_POINT_MAX);
 }
 
 float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
 {
     const Pose *p = &e->pose;
-    learn_balance_point(stage, e, c);
+    learn_balance_point(h, stage, e, c);
     float wanted = c->gain_tilt * p->tilt + c->gain_rate * p->tilt_rate;
     if (stage == STAGE_HELD) /* where the wheels' speed may be no speed of the robot's, so it must not feed back */
-        return clip(wanted, c->force_max) - c->back_emf * p->speed;
-    wanted = clip(wanted + c->gain_x * clip(p->x, PULL_MAX_M) + c->gain_speed * p->speed, c->force_max);
+        return clip(wanted, c->force_max) - c->back_emf * h->speed;
+    wanted = clip(wanted + c->gain_x * clip(p->x, PULL_MAX_M) + c->gain_speed * h->speed, c->force_max);
     if (stage == STAGE_GROUNDED)
         return wanted;
 

@@ -5,8 +5,12 @@
 #include "start.h"
 
 typedef struct {
+    float speed;       /* m/s of the body, which skidding wheels do not show */
     float disturbance; /* N that the motors give less than asked */
 } Hold;
+
+/* Call each tick while balancing, whoever drives. */
+void hold_observe(Hold *hold, const Estimator *e, const Config *config);
 
 /* Call each tick in hold mode. It also learns the balance point. */
 float hold_force(Hold *hold, Stage stage, Estimator *e, const Config *config);

@@ -1,7 +1,7 @@
 #include "imu.h"
 
 #define ACCEL_JUMP (ACCEL_COUNTS_PER_G)
-#define GYRO_JUMP (2 * GYRO_COUNTS_PER_RAD_S)
+#define GYRO_JUMP (6 * GYRO_COUNTS_PER_RAD_S) /* twice what the lightest robot does in a tick */
 
 /* An axis is 1, 2 or 3 for the IMU's x, y or z, and negative if it points the other way. */
 static float along(const int16_t *counts, int8_t axis, float scale)

@@ -28,6 +28,7 @@
 #define FRICTION_RAMP_M_S 0.05f
 #define FORCE_MAX 10.0f
 #define SPEED_SMOOTHING 0.4f
+#define TILT_LEAD_S 0.05f
 #define STOPPING_S 0.5f
 
 enum {
@@ -127,7 +128,7 @@ typedef struct {
     float force_max;
     float force_per_accel;
     float force_per_pitch_accel;
-    float tilt_per_accel;
+    float accel_per_tilt;
     float tilt_per_pitch_accel;
     float fall_tilt;
     float top_speed;
@@ -261,9 +262,10 @@ typedef struct {
     uint16_t length;
     uint16_t version;
     uint32_t pin_hash;
+    float force_max;
     float force_step;
 } Stored;
-_Static_assert(sizeof(Stored) == 16, "padding in Stored");
+_Static_assert(sizeof(Stored) == 20, "padding in Stored");
 
 typedef struct {
     uint8_t inputs;

@@ -77,6 +77,7 @@ static void wait_to_be_stood_up(Robot *r)
         memset(&r->guards, 0, sizeof r->guards);
         start_begin(&r->start, &r->turn, e);
         r->standing_s = 0;
+        r->hold.speed = 0;
         enter_hold(r, CAUSE_NONE);
     }
 }

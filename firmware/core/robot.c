@@ -112,10 +112,9 @@ static void sense(Robot *r, const Sample *sample)
         estimator_update(&r->estimator, c, &r->imu, r->wheels, balancing(r));
 }
 
-static void apply_force(Robot *r, float force)
+static void apply_force(Robot *r, float force, float speed)
 {
-    const Pose *p = &r->estimator.pose;
-    r->duty = force_to_duty(&r->config, force, p->speed, p->tilt_rate, r->battery.volts);
+    r->duty = force_to_duty(&r->config, force, speed, r->estimator.pose.tilt_rate, r->battery.volts);
 }
 
 void robot_tick(Robot *r, const Sample *sample)
@@ -129,12 +128,14 @@ void robot_tick(Robot *r, const Sample *sample)
     if (step)
         send_state(r, sample);
 
+    if (balancing(r))
+        hold_observe(&r->hold, &r->estimator, &r->config);
     if (r->mode == MODE_HOLD) {
-        apply_force(r, hold_force(&r->hold, r->start.stage, &r->estimator, &r->config));
+        apply_force(r, hold_force(&r->hold, r->start.stage, &r->estimator, &r->config), r->hold.speed);
     } else if (r->mode == MODE_HOST && r->driver == BY_POLICY && step) {
         Probe seen = observation(&r->estimator.pose, r->goal);
-        r->force += clip(policy_force(r, &seen) - r->force, r->stored.force_step);
-        apply_force(r, r->force);
+        r->force += clip(clip(policy_force(r, &seen), r->stored.force_max) - r->force, r->stored.force_step);
+        apply_force(r, r->force, r->estimator.pose.speed);
     }
     float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config)
                                    : guards_nudge(&r->guards, hold_steering(&r->config, &r->estimator));

@@ -11,6 +11,7 @@
 #define HELD_TICKS_MAX TICKS(20.0f) /* twice the longest that a hand is expected to stay */
 #define DRIVEN_SHARE 0.03f          /* below this, friction decides which way a wheel goes */
 #define AGAINST_RAD 0.2f            /* of the wheel, beyond any backlash */
+#define AGAINST_S 0.3f              /* older evidence fades, so that a tremble does not add up */
 #define STILL_SHARE 0.6f            /* for a wheel at rest, which must overcome any dead band */
 #define SLOW_SHARE 0.22f
 
@@ -27,11 +28,11 @@ void start_begin(Start *s, Turn *turn, Estimator *e)
 static bool runs_backward(Start *s, const Config *c, const Estimator *e, const Wheel *wheel, uint8_t side)
 {
     low_pass(&s->expected[side], wheel->share, c->motor_response);
-    if (!beyond(s->expected[side], DRIVEN_SHARE))
-        return false;
     bool backward = signbit(s->expected[side]);
+    if (!beyond(s->expected[side], DRIVEN_SHARE) || backward != (bool)signbit(wheel->share))
+        return false;
     float rolled = wheel->moved * c->metres_per_edge + e->pitch_rolled, *against = s->against[side];
-    against[backward] += backward ? rolled : -rolled;
+    against[backward] += (backward ? rolled : -rolled) - against[backward] * (TICK_S / AGAINST_S);
     if (signbit(against[backward]))
         against[backward] = 0;
     float bound = AGAINST_RAD * c->radius;

@@ -10,7 +10,7 @@ from hil.link import messages
 from hil.link.config import config_of, pin_hash
 from hil.link.messages import POLICY_ONE, POLICY_WIDTH, STORE_BYTES, TANH_STEPS, Activation, Stored, fields
 from sim.errors import InputError
-from sim.limits import force_step
+from sim.limits import force_bound, force_step
 from sim.profile import Robot
 from sim.profile_file import load_robot
 
@@ -28,7 +28,7 @@ def block_of(policy: Policy, current: Robot) -> bytes:
     body = fields(config_of(robot)) + table.round().astype("<u2").tobytes()
     _check_size(policy.layers, len(EMPTY) + len(body))
     body += _fixed_point(policy.layers)
-    head = Stored(0, len(EMPTY) + len(body), messages.PROTOCOL_VERSION, pin_hash(robot), force_step(robot))
+    head = Stored(0, len(EMPTY) + len(body), messages.PROTOCOL_VERSION, pin_hash(robot), force_bound(robot), force_step(robot))
     return fields(head._replace(crc=zlib.crc32(fields(head)[4:] + body))) + body
 
 

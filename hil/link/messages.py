@@ -127,7 +127,7 @@ class Config(NamedTuple):
     force_max: f32
     force_per_accel: f32
     force_per_pitch_accel: f32
-    tilt_per_accel: f32
+    accel_per_tilt: f32
     tilt_per_pitch_accel: f32
     fall_tilt: f32
     top_speed: f32
@@ -252,6 +252,7 @@ class Stored(NamedTuple):
     length: u16
     version: u16
     pin_hash: u32
+    force_max: f32
     force_step: f32
 
 

@@ -8,7 +8,7 @@ from sim import noise, task
 from sim.batch.base import Batch, Mask
 from sim.drive import TICK_S, Drive, force_to_duty
 from sim.jit import kernel
-from sim.limits import BREACH_CAUSES, Envelope, breach, force_step, limit_force
+from sim.limits import BREACH_CAUSES, Envelope, breach, force_bound, force_step, limit_force
 from sim.plant import Motion, rim_mass, tick
 from sim.profile import Robot
 from sim.randomise import Spread, draw_plants
@@ -41,12 +41,12 @@ def _step_all(
     if not task.all_finite(forces):
         return False
     drive, envelope = Drive(c[0], c[1], c[2], c[3], c[4]), Envelope(c[5], c[6], c[7], c[8], c[9], c[10])
-    force_change, ticks = c[11], int(c[12])
+    force_max, force_change, ticks = c[11], c[12], int(c[13])
     for i in range(len(forces)):
         s = copies[i]
         p = plants[s.plant]
         seen = s.seen[0], s.seen[1], s.seen[2], s.seen[3]
-        applied[i] = limit_force(forces[i], applied[i], force_change)
+        applied[i] = limit_force(forces[i], applied[i], force_max, force_change)
         for k in range(IN_FLIGHT - 1, 0, -1):
             s.sent[k] = s.sent[k - 1]
         s.sent[0] = force_to_duty(drive, applied[i], seen[1], seen[3], p.battery_v)
@@ -103,7 +103,7 @@ class Robots(Batch):
         super().__init__(copies, max_episode_steps)
         self._robot, self._spread = robot, spread
         ticks = round(robot.dt / TICK_S)
-        self._constants = np.array([*Drive.of(robot), *Envelope.of(robot), force_step(robot), ticks])
+        self._constants = np.array([*Drive.of(robot), *Envelope.of(robot), force_bound(robot), force_step(robot), ticks])
         self._copies = np.zeros(copies, _COPY)
 
     def reset(self, rng: np.random.Generator, period: int | None = None) -> Array:
