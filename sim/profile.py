@@ -4,10 +4,12 @@ Forward is the direction of positive position and positive tilt. Pairs are (left
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from sim.estimates import ESTIMATES, body_inertia, rotor_inertia
 
 DIRECTIONS = {
     "forward": (1, 0, 0),
@@ -17,8 +19,6 @@ DIRECTIONS = {
     "up": (0, 0, 1),
     "down": (0, 0, -1),
 }
-
-ROTOR_370_KGM2, TORQUE_370_NM = 7.5e-7, 0.015  # the commonest size of motor, before its gears
 
 Direction = Annotated[
     Literal["forward", "back", "left", "right", "up", "down"],
@@ -35,6 +35,11 @@ def number(what: str, unit: str, low: float, high: float, default: Any = ...) ->
     return Field(default, ge=low, le=high, description=f"{what} ({unit}, {low:g} to {high:g})")
 
 
+def estimated(what: str, unit: str, low: float, high: float) -> Any:
+    """A number that `Robot` fills in if it is left out."""
+    return number(f"{what}; estimated if left out", unit, low, high, math.nan)
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -42,8 +47,8 @@ class Section(BaseModel):
 class Body(Section):
     mass_kg: float = number("whole robot, with battery and wheels", "kg", 0.1, 20)
     com_height_m: float = number("its centre of mass above the axle", "m", 0.01, 0.5)
-    height_m: float = number("top of the body above the axle", "m", 0.03, 1.5, 0.15)
-    depth_m: float = number("body from front to back", "m", 0.01, 0.5, 0.07)
+    height_m: float = estimated("top of the body above the axle", "m", 0.03, 1.5)
+    depth_m: float = estimated("body from front to back", "m", 0.01, 0.5)
     inertia_kgm2: float | None = number(
         "pitch inertia about the centre of mass; estimated if left out", "kg m^2", 1e-5, 5, None
     )
@@ -51,13 +56,13 @@ class Body(Section):
 
     @property
     def inertia(self) -> float:
-        return self.inertia_kgm2 or self.mass_kg * (self.height_m**2 + self.depth_m**2) / 12
+        return self.inertia_kgm2 or body_inertia(self.mass_kg, self.height_m, self.depth_m)
 
 
 class Wheels(Section):
     radius_m: float = number("wheel radius", "m", 0.015, 0.2)
     track_m: float = number("distance between the wheels' centres", "m", 0.05, 1)
-    mass_kg: float = number("one wheel", "kg", 0.002, 2, 0.035)
+    mass_kg: float = estimated("one wheel", "kg", 0.002, 2)
 
 
 class Motor(Section):
@@ -65,27 +70,22 @@ class Motor(Section):
     rated_v: float = number("voltage at which the listing's figures hold", "V", 3, 48)
     no_load_rpm: float = number("wheel speed with no load", "rpm", 30, 3000)
     stall_torque_nm: float = number("stall torque at the wheel; 1 kg cm is 0.098", "N m", 0.02, 20)
-    stall_current_a: float = number("stall current", "A", 0.1, 50, 2.2)
+    stall_current_a: float = estimated("stall current", "A", 0.1, 50)
     rotor_inertia_kgm2: float | None = number(
         "rotor inertia as felt at the wheel; estimated if left out", "kg m^2", 1e-6, 0.1, None
     )
-    friction_nm: float = number("dry friction at the wheel", "N m", 0, 1, 0.012)
+    friction_nm: float = estimated("dry friction at the wheel", "N m", 0, 1)
     viscous_nms: float = number("viscous friction at the wheel", "N m s", 0, 0.1, 0.0)
     backlash_deg: float = number("free play of the wheel", "degrees", 0, 10, 2.0)
 
     @property
     def rotor_inertia(self) -> float:
-        """If left out, a 370-size rotor's, scaled by the bare motor's torque.
-
-        The exponent is that of the line through an N20, a 370 and a hub motor.
-        """
-        size = self.stall_torque_nm / self.gear_ratio / TORQUE_370_NM
-        return self.rotor_inertia_kgm2 or float(ROTOR_370_KGM2 * size**1.4 * self.gear_ratio**2)
+        return self.rotor_inertia_kgm2 or rotor_inertia(self.stall_torque_nm, self.gear_ratio)
 
 
 class Battery(Section):
     nominal_v: float = number("usual voltage; 3.7 for each lithium cell", "V", 5.5, 48)
-    resistance_ohm: float = number("resistance of battery and wiring", "ohm", 0, 3, 0.25)
+    resistance_ohm: float = estimated("resistance of battery and wiring", "ohm", 0, 3)
     divider: float = number("battery voltage over the voltage at its pin", "ratio", 1, 50, 1.0)
     low_share: float = number("a run ends below this", "share of nominal_v", 0.5, 1, 0.9)
     flat_share: float = number("the motors are cut below this", "share of nominal_v", 0.4, 1, 0.81)
@@ -183,6 +183,16 @@ class Robot(_Profile):
     pins: Pins
 
     @model_validator(mode="after")
+    def _fill_in(self) -> Self:
+        """The inertias stay None, and their properties estimate them."""
+        values = self.values()
+        missing = [name for name in ESTIMATES if values[name] is not None and math.isnan(values[name])]
+        for name, value in self.estimates(missing).items():
+            section, key = name.split(".")
+            object.__setattr__(self, section, getattr(self, section).model_copy(update={key: value}))
+        return self
+
+    @model_validator(mode="after")
     def _can_stand(self) -> Self:
         if 2 * self.wheels.mass_kg >= self.body.mass_kg:
             raise ValueError("two of wheels.mass_kg outweigh body.mass_kg, the whole robot. Weigh them again")
@@ -205,15 +215,22 @@ class Robot(_Profile):
         sections = ((name, fields) for name, fields in self if isinstance(fields, Section))
         return {f"{name}.{key}": value for name, fields in sections for key, value in fields}
 
+    def estimates(self, names: Iterable[str], kit: "Robot | None" = None) -> dict[str, float]:
+        """Those fields, as the others suggest them. With a `kit`, they are its values scaled to this robot."""
+        values, found = self.values(), {}
+        for name in sorted(names, key=list(ESTIMATES).index):
+            value = ESTIMATES[name](values)
+            if kit:
+                value = kit.values()[name] * (value / ESTIMATES[name](kit.values()))
+            values[name] = found[name] = self._clipped(name, value)
+        return found
+
     def changed(self, values: Mapping[str, Any], clip: bool = False) -> "Robot":
         """A validated copy with other values, given by dotted name. `clip` brings them into range."""
         data = self.model_dump()
         for name, value in values.items():
             section, key = name.split(".")
-            if clip:
-                low, high = self.bounds(name)
-                value = float(min(max(value, low), high))
-            data[section][key] = value
+            data[section][key] = self._clipped(name, value) if clip else value
         return Robot.model_validate(data)
 
     def bounds(self, name: str) -> tuple[float, float]:
@@ -221,6 +238,10 @@ class Robot(_Profile):
         section, key = name.split(".")
         low, high = type(getattr(self, section)).model_fields[key].metadata
         return low.ge, high.le
+
+    def _clipped(self, name: str, value: float) -> float:
+        low, high = self.bounds(name)
+        return float(min(max(value, low), high))
 
 
 class Cart(Section):

@@ -1,8 +1,9 @@
 """Profiles as TOML files: reading them with clear errors, and writing them with comments."""
 
 import difflib
+import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,18 @@ import tomlkit
 from pydantic import BaseModel, ValidationError
 
 from sim.errors import InputError
+from sim.estimates import ESTIMATES
 from sim.files import StrPath, check_readable, replacing
 from sim.profile import CartPole, Profile, Robot, Section
+from sim.range_errors import explain_range
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "robots").glob("*.toml"))}
 LIMIT_BYTES = 100_000
+_KIT_MEANING = "the fields marked `estimated` are scaled from this kit's, to fit your figures"
+_EDGES_HELP = (
+    "# edges_per_turn = the encoder's pulses for each motor turn x 2 edges a pulse x the channels wired x gear_ratio.",
+    "# For example, 11 pulses (a listing's PPR), channels A and B, and 30:1 gears give 11 x 2 x 2 x 30 = 1320.",
+)
 
 ProfileLike = Profile | StrPath
 
@@ -47,8 +55,10 @@ def parse_profile(data: Mapping[str, Any], origin: str) -> Profile:
     """Validate nested values, naming each wrong field with its unit and range."""
     data = _fold_keys(data, origin)
     model = CartPole if "cart" in data else Robot
+    kit = _kit(data.pop("kit"), origin) if model is Robot and "kit" in data else None
     try:
-        return model.model_validate(data)
+        profile = model.model_validate(data)
+        return _scaled_from(kit, profile, data) if kit and isinstance(profile, Robot) else profile
     except ValidationError as error:
         problems = [_explain(model, problem) for problem in error.errors()]
         more = f" And {len(problems) - 3} more; `hil init` writes a whole profile." * (len(problems) > 3)
@@ -57,9 +67,23 @@ def parse_profile(data: Mapping[str, Any], origin: str) -> Profile:
 
 def save_profile(profile: Profile, path: StrPath, note: str = "") -> None:
     """Write every field with what it means. `note` becomes the opening comment."""
-    lines = [f"# {line}" for line in note.splitlines()] + _lines(profile)
-    with replacing(path) as scratch:
-        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    _write(path, note, _lines(profile))
+
+
+def save_template(kit: str, path: StrPath) -> None:
+    """Write a built-in profile for editing. Its name and estimates are left out, so that they follow the edits."""
+    profile = load_profile(kit)
+    if isinstance(profile, Robot):
+        lines = [_line(f'kit = "{kit}"', _KIT_MEANING), *_lines(profile, left_out={"name", *ESTIMATES})]
+    else:
+        lines = _lines(profile)
+    _write(path, about(kit), lines)
+
+
+def about(kit: str) -> str:
+    """The opening comment of a built-in profile."""
+    lines = _read(BUILT_IN[kit]).splitlines()
+    return "\n".join(line.removeprefix("# ") for line in lines if line.startswith("# "))
 
 
 def update_profile(path: StrPath, values: Mapping[str, Any]) -> None:
@@ -72,6 +96,29 @@ def update_profile(path: StrPath, values: Mapping[str, Any]) -> None:
         table[_as_typed(key, table)] = value
     with replacing(path) as scratch:
         scratch.write_text(document.as_string(), encoding="utf-8")
+
+
+def _kit(name: object, origin: str) -> Robot:
+    key = str(name).strip().lower()
+    if key in BUILT_IN and isinstance(kit := load_profile(key), Robot):
+        return kit
+    raise InputError(
+        f'{origin}: kit is {name!r:.40}, which is no built-in robot. Write "reference", or remove the line.'
+    )
+
+
+def _scaled_from(kit: Robot, robot: Robot, typed: Mapping[str, Any]) -> Robot:
+    """Fill in what was not typed. The kit lends its name only to a robot that is built as the kit is."""
+    given = {f"{section}.{key}" for section, table in typed.items() if isinstance(table, dict) for key in table}
+    robot = robot.changed(robot.estimates(ESTIMATES.keys() - given, kit))
+    same = all(getattr(robot, part) == getattr(kit, part) for part in ("body", "wheels", "motor", "pins"))
+    return robot.model_copy(update={"name": kit.name}) if same and "name" not in typed else robot
+
+
+def _write(path: StrPath, note: str, lines: list[str]) -> None:
+    comments = [f"# {line}" for line in note.splitlines()]
+    with replacing(path) as scratch:
+        scratch.write_text("\n".join(comments + lines) + "\n", encoding="utf-8")
 
 
 def _read(path: Path) -> str:
@@ -104,17 +151,27 @@ def _explain(model: Any, problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
         close = difflib.get_close_matches(keys[-1], model.model_fields, n=1)
         return f"{name!r} is not a field. " + (f"Did you mean {close[0]}?" if close else "Remove it.")
-    wanted = model.model_fields[keys[-1]].description or f"a [{name}] section"
+    field = model.model_fields[keys[-1]]
+    wanted = field.description or f"a [{name}] section"
+    if problem["type"] in ("greater_than_equal", "less_than_equal") and math.isfinite(value := float(problem["input"])):
+        low, high = field.metadata
+        return explain_range(name, value, low.ge, high.le, wanted)
     seen = "missing" if problem["type"] == "missing" else repr(problem["input"])[:40]
     return f"{name} is {seen}, but should be: {wanted}."
 
 
-def _lines(section: BaseModel) -> list[str]:
+def _lines(section: BaseModel, left_out: Collection[str] = (), prefix: str = "") -> list[str]:
     lines = []
     for key, value in section:
         if isinstance(value, Section):
-            lines += ["", f"[{key}]", *_lines(value)]
-        else:
-            entry = f"# {key} =" if value is None else tomlkit.dumps({key: value}).strip()
-            lines.append(f"{entry:<30} # {type(section).model_fields[key].description}")
+            lines += ["", f"[{key}]", *_lines(value, left_out, f"{key}.")]
+            continue
+        if key == "edges_per_turn":
+            lines += _EDGES_HELP
+        entry = f"# {key} =" if value is None or prefix + key in left_out else tomlkit.dumps({key: value}).strip()
+        lines.append(_line(entry, type(section).model_fields[key].description))
     return lines
+
+
+def _line(entry: str, meaning: str | None) -> str:
+    return f"{entry:<30} # {meaning}"

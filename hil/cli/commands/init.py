@@ -3,7 +3,7 @@ from pathlib import Path
 
 from hil.cli.terminal import Report, confirm
 from sim.errors import InputError
-from sim.profile_file import BUILT_IN, load_profile, save_profile
+from sim.profile_file import BUILT_IN, about, save_template
 
 
 def main(options: Namespace) -> Report:
@@ -11,7 +11,6 @@ def main(options: Namespace) -> Report:
         raise InputError(f"There is no kit {options.kit!r}. Choose the nearest of {', '.join(BUILT_IN)}, and edit it.")
     if Path(options.out).is_file() and not confirm(f"{options.out} exists. Replace it?", options.yes):
         raise InputError(f"{options.out} is left as it was. Choose another file with --out.")
-    about = [line[2:] for line in BUILT_IN[kit].read_text(encoding="utf-8").splitlines() if line.startswith("# ")]
-    save_profile(load_profile(kit), options.out, "\n".join(about))
+    save_template(kit, options.out)
     text = f"Wrote {options.out}. Check its masses, wheels and pins against your robot, then run `hil flash`."
-    return Report({"out": options.out}, text)
+    return Report({"out": options.out}, f"{about(kit)}\n{text}")
