@@ -1,5 +1,6 @@
 """Checks of the link, IMU, battery, motors and encoders, each saying how to mend a failure."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from sim.profile import Robot
 
 ROUND_TRIP_MAX_MS = 25.0
 UNEVEN_MAX_MS = 3.0
+FULL_SHARE = 1.2  # of nominal_v: a full lithium pack has 1.14, and the board's 5 V reference may be 5% off
+CELL_V, CELL_LOW_V, CELL_FULL_V = 3.7, 3.3, 4.4  # a lithium cell's usual voltage, and what a usable one may read
 _MEND = "Run `hil calibrate` to correct the profile."
 
 
@@ -93,14 +96,27 @@ def check_battery(bench: Bench) -> Check:
     volts = bench.volts
     if volts < USB_V:
         advice = describe(Cause.BATTERY_OFF).partition(": ")[2]
-    elif volts < battery.nominal_v * battery.low_share:
-        advice = f"That is low for {battery.nominal_v:g} V. Charge it; if it is full, correct battery.divider."
-    elif volts > battery.nominal_v * 1.2:
-        advice = f"That is high for {battery.nominal_v:g} V. Correct battery.nominal_v or battery.divider."
+    elif not battery.low_share <= volts / battery.nominal_v <= FULL_SHARE:
+        advice = _battery_advice(volts, battery.nominal_v)
     else:
         bench.battery_passed = True
         return Check("battery", True, f"{volts:.1f} V.")
     return Check("battery", False, f"{volts:.1f} V. {advice}")
+
+
+def _battery_advice(volts: float, nominal_v: float) -> str:
+    """Another divider would make any pack pass, and leave the motors' strength and the cut-offs wrong."""
+    low, cells = volts < nominal_v, math.ceil(volts / CELL_FULL_V)
+    advice = f"That is {'low' if low else 'high'} for battery.nominal_v = {nominal_v:g}."
+    if volts / cells >= CELL_LOW_V and cells != round(nominal_v / CELL_V):
+        advice += (
+            f" It fits a pack of {cells} lithium cells. If yours is one, set battery.nominal_v to {cells * CELL_V:.1f}."
+        )
+    else:
+        advice += " Check that against the pack's label."
+    if low:
+        advice += " Charge the pack if the profile is right."
+    return f"{advice} Leave battery.divider alone, unless a voltmeter on the pack disagrees with this reading."
 
 
 def dead_parts(channels: list[Channel]) -> Iterator[Check]:
