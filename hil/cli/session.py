@@ -11,7 +11,7 @@ import numpy as np
 
 from hil.cli.live import LiveView
 from hil.cli.terminal import say
-from hil.connect import connect
+from hil.connect import connect, take_down
 from hil.env import RobotEnv
 from hil.link.connection import Connection
 from hil.link.messages import Want
@@ -35,8 +35,8 @@ def recorded_env(options: Namespace, robot: Robot, **settings: Any) -> Iterator[
 def open_bench(options: Namespace, robot: Robot) -> Iterator[Bench]:
     with closing(connect(options.port, robot, say)) as link:
         link.start()
-        wait_for_pick_up(link, say)  # behind a network port it may still be standing
         try:
+            take_down(link, say)  # an earlier command may have left it holding
             with _until_picked_up(link, options):
                 yield Bench(link, say)
         finally:

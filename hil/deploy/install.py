@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hil.connect import is_mock, note_deployed
+from hil.connect import is_mock, note_deployed, note_opened, say_aloud, take_down
 from hil.deploy.block import EMPTY, INPUT_SCALES, REACH, block_of, crc_of
 from hil.flash.build import store_hex
 from hil.flash.upload import identify, upload
@@ -13,6 +13,7 @@ from hil.learn.policy import Policy
 from hil.link.connection import Connection
 from hil.link.messages import Probe
 from hil.link.port import PortLike, open_serial
+from hil.stand import Say
 from sim.errors import RobotError
 from sim.profile import Robot
 from sim.task import FORCE_MAX
@@ -21,24 +22,25 @@ PROBES = 100
 TOLERANCE_N = 0.01 * FORCE_MAX
 
 
-def deploy(policy: Policy, port: PortLike, robot: Robot) -> dict[str, Any]:
+def deploy(policy: Policy, port: PortLike, robot: Robot, say: Say = say_aloud) -> dict[str, Any]:
     """From its next power-on the robot balances by itself. A policy that fails its check is removed again."""
     block = block_of(policy, robot)
-    port = _write(port, robot, block)
+    port = _write(port, robot, block, say)
     with closing(Connection(port, robot)) as link:
+        note_opened(port)
         link.start()
         stored = link.identity.policy_crc == crc_of(block)
         observations = np.random.default_rng(0).uniform(-0.25, 0.25, (PROBES, 4)) * REACH
         error = np.abs(on_board_forces(link, observations) - policy(observations)[:, 0]).max() if stored else np.inf
     if error > TOLERANCE_N:
-        remove(port, robot)
+        remove(port, robot, say)
         reason = f"its force is {error:.2f} N off the host's" if stored else "the board did not accept it"
         raise RobotError(f"The policy was removed again, because {reason}. Run `hil flash`, and deploy anew.")
     return {"bytes": len(block), "largest_error_n": float(error)}
 
 
-def remove(port: PortLike, robot: Robot) -> None:
-    if identify(_write(port, robot, EMPTY), robot).policy_crc:
+def remove(port: PortLike, robot: Robot, say: Say = say_aloud) -> None:
+    if identify(_write(port, robot, EMPTY, say), robot).policy_crc:
         raise RobotError("The board still holds a policy. Run `hil flash`, which also removes it.")
     note_deployed(port, False)
 
@@ -48,14 +50,17 @@ def on_board_forces(link: Connection, observations: np.ndarray) -> np.ndarray:
     return np.array([link.probe(Probe(*row)) for row in counts.tolist()])
 
 
-def _write(port: PortLike, robot: Robot, block: bytes) -> PortLike:
+def _write(port: PortLike, robot: Robot, block: bytes, say: Say) -> PortLike:
     """Returns the port on which to find the same board again."""
     if is_mock(port):
         port = open_serial(port, robot.link.baud, 0, robot)
     with closing(Connection(port, robot)) as link:
         link.start()  # refuses other firmware and other pins
+        take_down(link, say)  # an upload resets the board
     if is_mock(port):
-        port.mock.board.store(block)  # type: ignore[union-attr]
+        board = port.mock.board  # type: ignore[union-attr]
+        board.store(block)
+        board.reset()
     else:
         note_deployed(port, True)
         upload(str(port), store_hex(block))

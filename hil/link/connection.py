@@ -30,7 +30,8 @@ from sim.errors import InputError, LinkError
 from sim.limits import Envelope
 from sim.profile import Robot
 
-BOOT_S = 5.0  # opening the port resets the board, and a bootloader is deaf for up to 2 s
+BOOT_S = 2.0  # opening the port may reset the board, and a bootloader is deaf for up to this long
+QUIET_S = 2.0  # the old Nano bootloader starts the firmware once it has heard nothing for about 1 s
 REPLY_S = 2.0
 RETRY_S = 0.1
 SILENCE_S = 0.5
@@ -63,12 +64,16 @@ class Connection:
     def greet(self) -> Identity:
         """Wait for the firmware, whichever robot it was built for."""
         self._in_step = False
-        self.identity = self._synchronise(BOOT_S)
+        try:
+            self.identity = self._synchronise(BOOT_S)
+        except LinkError:
+            self._keep_quiet()
+            self.identity = self._synchronise(BOOT_S)
         self._decoder.bad_frames = 0  # boot text is no damage
         return self.identity
 
     def start(self, stored_config: bool = False) -> None:
-        """Shake hands and configure. Nothing moves."""
+        """Shake hands and configure. Nothing starts to move, and a robot that is holding goes on."""
         identity = self.greet()
         if identity.version != PROTOCOL_VERSION:
             raise LinkError(
@@ -85,6 +90,8 @@ class Connection:
         self.configure(self.robot, stored_config)
         if self.state.mode == Mode.FAULT:  # from before our time
             self.request(Want.STOP)
+        elif self.state.flags & Flag.WAITING:  # for a start that an earlier host asked for
+            self.request(Want.HOLD)
 
     def configure(self, robot: Robot, stored: bool = False, envelope: Envelope | None = None) -> None:
         """Send gains, limits and wiring, or have the device use those stored with its policy."""
@@ -139,6 +146,14 @@ class Connection:
 
     def close(self) -> None:
         self.port.close()
+
+    def _keep_quiet(self) -> None:
+        """At its own speed, a bootloader can take our greeting for a long command, which every byte prolongs."""
+        self.port.beating = False
+        deadline = self.port.now() + QUIET_S
+        while self.port.now() < deadline and not self._take(self.port.read(wait=True)):
+            pass
+        self.port.beating = True
 
     def _synchronise(self, seconds: float) -> Identity:
         """Whatever follows the echo of a fresh nonce was sent after this call began."""

@@ -1,22 +1,10 @@
-"""Finding the robot among the serial ports."""
+"""Finding the robot among the serial ports. None is opened, since that resets most boards and 3D printers."""
 
-from contextlib import closing
-from dataclasses import dataclass
+import os
 
 from serial.tools import list_ports
 
-from hil.link.config import pin_hash
-from hil.link.connection import Connection
 from sim.errors import LinkError
-from sim.profile import Robot
-
-
-@dataclass(frozen=True)
-class Finding:
-    port: str
-    description: str
-    ours: bool
-    status: str
 
 
 def usb_ports() -> dict[str, str]:
@@ -24,21 +12,8 @@ def usb_ports() -> dict[str, str]:
     return {port.device: port.description for port in list_ports.comports() if port.vid is not None}
 
 
-def examine(port: str, description: str, robots: list[Robot]) -> Finding:
-    """Greet the port at the first robot's baud rate, and tell which of `robots` its firmware fits."""
-    try:
-        with closing(Connection(port, robots[0])) as connection:
-            identity = connection.greet()
-    except LinkError as error:
-        return Finding(port, description, False, str(error).removeprefix("link: "))
-    fits = next((robot.name for robot in robots if pin_hash(robot) == identity.pin_hash), None)
-    built_for = f"the pins of {fits!r}" if fits else "unknown pins"
-    stored = ", with a stored policy" if identity.policy_crc else ""
-    return Finding(port, description, True, f"Our firmware, built for {built_for}{stored}.")
-
-
 def only_port() -> str:
-    """The one board that is plugged in. Others are never opened to find out, since that resets them."""
+    """The one board that is plugged in."""
     ports = list(usb_ports())
     if len(ports) == 1:
         return ports[0]
@@ -48,3 +23,12 @@ def only_port() -> str:
         "No robot is plugged in. Check that the cable carries data and, for a Nano clone, that the CH340 "
         "driver is installed. To try without a robot, use --port mock://."
     )
+
+
+def board_id(port: str) -> str:
+    """The USB adapter's serial number, which follows a board from port to port. A CH340 has none: then the port."""
+    device = os.path.realpath(port) if os.sep in port else port
+    for found in list_ports.comports():
+        if found.device == device and found.serial_number:
+            return f"{found.vid}-{found.pid}-{found.serial_number}"
+    return device

@@ -10,6 +10,7 @@ import serial
 from serial.urlhandler import protocol_socket
 
 from hil.link import frames, messages
+from hil.link.native import open_native
 from sim.errors import InputError, LinkError
 from sim.profile import Robot
 
@@ -30,15 +31,20 @@ class LockStep(Protocol):
     def restart(self, seed: int) -> None: ...
 
 
-def open_serial(port: PortLike, baud: int, timeout_s: float, robot: Robot | None = None) -> Any:
-    name = getattr(port, "port", port)
+def name_of(port: PortLike) -> str:
+    return str(getattr(port, "port", port))
+
+
+def open_serial(
+    port: PortLike, baud: int, timeout_s: float, robot: Robot | None = None, *, hang_up: bool = False
+) -> Any:
+    """Opens without resetting the board where it can. Of two openings with `hang_up`, the second resets it."""
+    name = name_of(port)
     try:
         opened: Any = serial.serial_for_url(port, do_not_open=True) if isinstance(port, str) else port
         if robot and isinstance(opened, LockStep):
             opened.adopt(robot)
-        opened.baudrate, opened.timeout, opened.write_timeout, opened.exclusive = baud, timeout_s, 1, True
-        if not opened.is_open:
-            opened.open()
+        _open(opened, baud, timeout_s, hang_up)
     except InputError:
         raise
     except ValueError as error:
@@ -48,15 +54,27 @@ def open_serial(port: PortLike, baud: int, timeout_s: float, robot: Robot | None
     return opened
 
 
+def _open(port: Any, baud: int, timeout_s: float, hang_up: bool) -> None:
+    port.timeout, port.write_timeout, port.exclusive = timeout_s, 1, True
+    if isinstance(port, serial.Serial):
+        open_native(port, baud, hang_up)
+    else:
+        port.baudrate = baud
+        if not port.is_open:
+            port.open()
+
+
 class Port:
     def __init__(self, port: PortLike, robot: Robot) -> None:
-        self.name = str(getattr(port, "port", port))
+        self.name = name_of(port)
         self.serial = open_serial(port, robot.link.baud, READ_TIMEOUT_S, robot)
         self.lock_step = self.serial if isinstance(self.serial, LockStep) else None
         with suppress(AttributeError, NotImplementedError, ValueError):  # few drivers have it
             self.serial.set_low_latency_mode(True)
 
-        self.now = self.lock_step.now if self.lock_step else time.monotonic
+        # On Windows before Python 3.13, `monotonic` ticks only every 15.6 ms.
+        self.now = self.lock_step.now if self.lock_step else time.perf_counter
+        self.beating = True  # whether a heartbeat fills the pauses between writes
         self._written_at = self.now()
         self._writing = threading.Lock()
         self._closed = threading.Event()
@@ -102,7 +120,7 @@ class Port:
                 self._beat_if_due()
 
     def _beat_if_due(self) -> None:
-        if not 0 <= self.now() - self._written_at < HEARTBEAT_S:
+        if self.beating and not 0 <= self.now() - self._written_at < HEARTBEAT_S:
             self.write(HEARTBEAT)
 
     def _lost(self) -> LinkError:

@@ -1,17 +1,22 @@
 """pyserial's handler for `mock://`: the mock in lock-step.
 
 Time passes only while a read waits on an empty buffer, so runs are fast and repeatable.
+As with a real port, only the first opening after the cable is plugged in resets the board.
 """
 
 import os
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from serial import PortNotOpenError, SerialBase, SerialException
 
 from sim.profile import Robot
 
 if TYPE_CHECKING:
+    from hil.mock.cable import Cable
     from hil.mock.device import Mock
+
+_DTR_ON: "WeakSet[Cable]" = WeakSet()  # the line outlasts the port object that turned it on
 
 
 class Serial(SerialBase):
@@ -31,7 +36,13 @@ class Serial(SerialBase):
         if refusal := self.mock.cable.refusal:
             raise SerialException(refusal, os.strerror(refusal))
         self.mock.board.set_baud(self.baudrate)
-        self.mock.plug_in()
+        cable = self.mock.cable
+        was_unplugged = cable.overridden.pop("plugged", None) is not None or not cable.plugged
+        if cable in _DTR_ON and not was_unplugged:
+            cable.to_host.clear()  # a closed port keeps nothing
+        else:
+            self.mock.plug_in()
+        _DTR_ON.add(cable)
         self.is_open = True
 
     def close(self) -> None:
@@ -42,6 +53,7 @@ class Serial(SerialBase):
 
     def restart(self, seed: int) -> None:
         self.mock.restart(seed)
+        _DTR_ON.add(self.mock.cable)
 
     @property
     def in_waiting(self) -> int:

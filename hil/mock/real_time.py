@@ -19,20 +19,26 @@ _TCGETS2 = 0x802C542A  # Linux's way to read any baud rate
 
 
 class Pty:
-    """As a context manager it runs in a thread. Opening `path` resets the board, as on an Arduino."""
+    """As a context manager it runs in a thread.
+
+    As on an Arduino, opening `path` resets the board if DTR was off: the first time, and after a close with HUPCL set.
+    """
 
     def __init__(self, mock: Mock) -> None:
         if sys.platform == "win32":
             raise InputError("`hil mock` needs a pseudo-terminal, which Windows lacks. Use --port mock:// instead.")
+        import termios
         import tty
 
         self.mock = mock
         self._master, slave = os.openpty()
         tty.setraw(slave)
+        iflag, oflag, cflag, *rest = termios.tcgetattr(slave)
+        termios.tcsetattr(slave, termios.TCSANOW, [iflag, oflag, cflag | termios.HUPCL, *rest])  # as a real port starts
         self.path = os.ttyname(slave)
         os.close(slave)
         os.set_blocking(self._master, False)
-        self._in_use = False
+        self._in_use = self._dtr = False
         self._stopping = threading.Event()
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self.run, name="mock", daemon=True)
@@ -66,13 +72,12 @@ class Pty:
             os.close(self._master)
 
     def _exchange(self) -> None:
-        mock, was_in_use = self.mock, self._in_use
+        mock = self.mock
         try:
             data, self._in_use = os.read(self._master, 4096), True
         except OSError as error:
             data, self._in_use = b"", isinstance(error, BlockingIOError)  # otherwise nobody has it open
-        if self._in_use and not was_in_use:
-            mock.plug_in()
+        self._follow_dtr()
         if data:
             self._follow_baud()
             mock.write(data)
@@ -80,6 +85,15 @@ class Pty:
             with suppress(OSError):  # a host that does not read loses bytes
                 os.write(self._master, mock.cable.to_host)
         mock.cable.to_host.clear()
+
+    def _follow_dtr(self) -> None:
+        import termios
+
+        if self._in_use and not self._dtr:
+            self._dtr = True
+            self.mock.plug_in()
+        elif not self._in_use and termios.tcgetattr(self._master)[2] & termios.HUPCL:
+            self._dtr = False
 
     def _follow_baud(self) -> None:
         if sys.platform == "linux":
@@ -91,4 +105,4 @@ class Pty:
 
 
 def _clock_us() -> int:
-    return time.monotonic_ns() // 1000
+    return time.perf_counter_ns() // 1000

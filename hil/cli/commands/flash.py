@@ -1,12 +1,17 @@
 from argparse import Namespace
+from contextlib import closing
 
 from hil.cli.inputs import chosen_profile
-from hil.cli.terminal import Report, say
-from hil.connect import note_deployed, warn_of_reboot
+from hil.cli.terminal import Report, confirm, say
+from hil.connect import connect, note_deployed, take_down
 from hil.flash.build import build
-from hil.flash.upload import flash
-from hil.link.discovery import only_port
+from hil.flash.revisions import revision_warning
+from hil.flash.upload import check_uploadable, flash
+from hil.link.discovery import only_port, usb_ports
+from hil.link.messages import PROTOCOL_VERSION
+from sim.errors import InputError, LinkError
 from sim.files import replacing
+from sim.profile import Robot
 from sim.profile_file import load_robot
 
 
@@ -15,14 +20,34 @@ def main(options: Namespace) -> Report:
     say(f"Building for {robot.name!r}.")
     image = build(robot)
     data = {"flash_bytes": image.flash_bytes, "variable_bytes": image.variable_bytes}
+    if warning := revision_warning(robot):
+        say(warning)
     if options.out:
         with replacing(options.out) as scratch:
             scratch.write_text(image.hex)
         return Report(data | {"out": options.out}, f"Wrote {options.out}: {image.flash_bytes:,} bytes of flash.")
     port = options.port or only_port()
-    warn_of_reboot(port, say)
+    check_uploadable(port)
+    if warning and not confirm("Do the profile's pins match your board?", options.yes):
+        raise InputError("Nothing was changed.")
+    if not _prepare(port, robot) and not options.port:
+        say(f"The only board, {port} ({usb_ports().get(port)}), runs another program. That is normal for a new robot.")
+        if not confirm("Is it the robot, and may its program be replaced for good?", options.yes):
+            raise InputError("Nothing was changed. Plug the robot in, and choose it with --port.")
     say(f"Uploading {image.flash_bytes:,} bytes to {port}.")
     bootloader = flash(port, robot, image)
     note_deployed(port, False)
     text = f"The new firmware runs on {port}, uploaded through {bootloader}. Next: `hil doctor`."
     return Report(data | {"port": port, "bootloader": bootloader}, text)
+
+
+def _prepare(port: str, robot: Robot) -> bool:
+    """Uploading resets the board, so a robot that is balancing is picked up first. Tells whether it is ours."""
+    with closing(connect(port, robot, say)) as link:
+        try:
+            identity = link.greet()
+        except LinkError:
+            return False
+        if identity.version == PROTOCOL_VERSION:
+            take_down(link, say)
+    return True

@@ -1,21 +1,40 @@
 from argparse import Namespace
-from dataclasses import asdict
+from contextlib import closing
 
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report, say, table
-from hil.connect import warn_of_reboot
-from hil.link.discovery import examine, usb_ports
+from hil.connect import connect
+from hil.link.config import pin_hash
+from hil.link.discovery import usb_ports
+from hil.link.messages import PROTOCOL_VERSION
+from hil.stand import leave
+from sim.errors import LinkError
 from sim.profile import Robot
 from sim.profile_file import BUILT_IN, load_profile
 
 
 def main(options: Namespace) -> Report:
+    ports = usb_ports()
+    if options.port:
+        ports = {options.port: ports.get(options.port, "")}
+    ours, status = _greet(options) if options.port else (None, "Not opened. Give it as --port to ask what it runs.")
+    found = [{"port": port, "description": words, "ours": ours, "status": status} for port, words in ports.items()]
+    nothing = "No USB serial port. Check that the cable carries data, and that the CH340 driver is installed."
+    return Report({"ports": found}, table([(port, words, status) for port, words in ports.items()]) or nothing)
+
+
+def _greet(options: Namespace) -> tuple[bool, str]:
+    """Whether the port has our firmware, and for which of the robots that we know."""
     known = [chosen_profile(options), *map(load_profile, BUILT_IN)]
     robots = [profile for profile in known if isinstance(profile, Robot)]
-    ports = {options.port: ""} if options.port else usb_ports()
-    if ports:
-        warn_of_reboot(next(iter(ports)), say)
-    findings = [examine(port, description, robots) for port, description in ports.items()]
-    nothing = "No USB serial port. Check that the cable carries data, and that the CH340 driver is installed."
-    text = table([(finding.port, finding.description, finding.status) for finding in findings]) or nothing
-    return Report({"ports": [asdict(finding) for finding in findings]}, text)
+    try:
+        with closing(connect(options.port, robots[0], say)) as link:
+            identity = link.greet()
+            if identity.version == PROTOCOL_VERSION:
+                leave(link, say)
+    except LinkError as error:
+        return False, str(error).removeprefix("link: ")
+    fits = next((robot.name for robot in robots if pin_hash(robot) == identity.pin_hash), None)
+    built_for = f"the pins of {fits!r}" if fits else "unknown pins"
+    stored = ", with a stored policy" if identity.policy_crc else ""
+    return True, f"Our firmware, built for {built_for}{stored}."

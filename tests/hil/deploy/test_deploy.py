@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from stable_baselines3 import PPO, SAC
@@ -133,7 +131,7 @@ def test_any_host_frame_ends_self_start_but_drops_nothing(trained):
 
 
 @pytest.mark.parametrize("held", [True, False])
-def test_opening_the_port_drops_a_standing_robot_unless_it_is_held(held, trained):
+def test_the_first_opening_of_the_port_drops_a_standing_robot_unless_it_is_held(held, trained):
     mock = stand_alone(deployed(trained()))
     if held:
         mock.hand.steady()
@@ -152,6 +150,15 @@ def test_an_interrupted_deploy_leaves_the_old_policy_or_none(trained):
     other_pins = hil.Mock("balbot")
     other_pins.board.store(old)
     assert Connection(other_pins.port(), REFERENCE).greet().policy_crc == 0
+
+
+def test_a_robot_that_is_holding_is_picked_up_before_the_upload(trained):
+    mock = hil.Mock()
+    with connect(mock) as env:
+        env.reset()
+    assert deploy(trained(), mock.port(), REFERENCE, (said := []).append)["largest_error_n"] < 0.1
+    mock.advance(2)
+    assert ("Pick the robot up" in said[0], mock.falls) == (True, 0)
 
 
 def test_removal_is_confirmed_and_then_there_is_nothing_to_start(trained):
@@ -176,7 +183,9 @@ def test_on_the_chip_it_is_uploaded_stands_alone_and_matches_the_host(name, trai
     mock = chip_mock(name)
     with Pty(mock) as pty:
         assert command("deploy", "policy.npz", "--port", pty.path, "--yes")["largest_error_n"] < 0.1
-    assert (Path.home() / ".hil-deployed").exists()
+        opening.warn_of_reboot(pty.path, pytest.fail)  # the cable has stayed in
+    opening.warn_of_reboot(pty.path, (said := []).append)
+    assert "hold it now" in said[0]
 
     mock.restart(0)
     mock.board.meters["watched_address"] = image_of(name).functions["policy_force"]
@@ -186,12 +195,11 @@ def test_on_the_chip_it_is_uploaded_stands_alone_and_matches_the_host(name, trai
     assert 0 < 1000 * mock.board.meters["watched_cycles_max"] / CYCLES_PER_S < 3
     assert mock.board.untouched_ram(image_of(name).variable_bytes) >= 256
 
-    mock.hand.steady()
+    mock.hand.steady()  # the first opening resets the board, and the second joins it
     returns = []
     for on_board in (True, False):
         with connect(mock, on_board=on_board) as env:
             returns.append(true_episode(mock, env, trained(name), goal=0.2).total)
-        mock.hand.steady()
     assert returns[0] == pytest.approx(returns[1], rel=0.05)
     assert mock.falls == 0
 
