@@ -7,7 +7,7 @@ listens on 127.0.0.1 only. Run it on the robot's computer and reach it through S
     ssh -N -L 7777:127.0.0.1:7777 robot-computer  # here, and then --port socket://127.0.0.1:7777
 
 Use a wired network; a round trip beyond 25 ms balances badly. With no argument, this script
-bridges a mock robot and drives it through the socket.
+bridges a mock robot and drives it 25 cm forward through the socket.
 """
 
 import socket
@@ -15,18 +15,19 @@ import sys
 import threading
 from contextlib import suppress
 
-import serial
-
 import hil
 import sim
+from hil.link.port import open_serial
 from hil.mock.real_time import Pty
+
+STEPS, GOAL_M, TRIES = 150, 0.25, 20
 
 
 def bridge(device, server):
     """Copy bytes both ways, for one client."""
     client, _ = server.accept()
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with client, serial.Serial(device, 250_000, timeout=0.1) as port:
+    with client, open_serial(device, 250_000, timeout_s=0.1) as port:
         connected = True
 
         def to_client():
@@ -50,12 +51,17 @@ if len(sys.argv) > 1:
 
 with Pty(hil.Mock("reference")) as pty, socket.create_server(("127.0.0.1", 0)) as server:
     threading.Thread(target=bridge, args=(pty.path, server), daemon=True).start()
-    controller, driven = sim.lqr("reference"), 0
-    with hil.RobotEnv(f"socket://127.0.0.1:{server.getsockname()[1]}", "reference") as env:
-        for _ in range(150):
-            if not env.running:
-                observation, _ = env.reset()
-            observation, _, _, _, info = env.step(controller(observation))
-            driven += info["driver"] == "host"
-    print(f"Steps driven through the socket, of 150: {driven}")
+    controller = sim.lqr("reference")
+    with hil.RobotEnv(f"socket://127.0.0.1:{server.getsockname()[1]}", "reference", STEPS) as env:
+        for _ in range(TRIES):  # a busy computer makes a command late, and hold then ends the episode
+            observation, _ = env.reset(options={"goal": GOAL_M})
+            start, driven = pty.mock.world.pose[0], 0
+            while env.running:
+                observation, _, _, _, info = env.step(controller(observation))
+                driven += info["driver"] == "host"
+            moved = pty.mock.world.pose[0] - start
+            if driven == STEPS:
+                break
+    print(f"Steps of one episode driven through the socket, of {STEPS}: {driven}")
+    print(f"Centimetres moved, of {100 * GOAL_M:.0f}: {100 * moved:.0f}")
     print(f"Falls: {env.falls}")

@@ -48,5 +48,6 @@ def test_q_learning_learns():
 
 
 def test_the_robot_is_driven_through_a_socket():
-    driven, falls = numbers("remote_robot")
-    assert (driven > 0, falls) == (True, 0)
+    driven, moved_cm, falls = numbers("remote_robot")
+    assert (driven, falls) == (150, 0)
+    assert abs(moved_cm - 25) <= 10  # hold alone would stay where it is
