@@ -12,9 +12,8 @@ def revision_warning(robot: Robot) -> str:
     for kit, other in REVISIONS.items():
         if driven == _motor_pins(load_robot(kit).pins):
             pins = load_robot(other).pins
-            clashing = " and ".join(
-                pin for pin in (pins.left_a, pins.left_b, pins.right_a, pins.right_b) if pin in driven.values()
-            )
+            encoders = pins.left_a, pins.left_b, pins.right_a, pins.right_b
+            clashing = " and ".join(pin for pin in encoders if pin and pin in driven.values())
             return (
                 f"This kit comes in two revisions. The profile drives {clashing}, where the other revision has encoder "
                 "outputs, and that can damage the chip or the encoders. Look at the pins in the program that came "

@@ -41,5 +41,6 @@ def _open_posix(port: Any, baud: int, hang_up: bool) -> None:
     if sys.platform == "linux" and baud not in port.BAUDRATE_CONSTANTS:
         # pyserial 3.5 would first pass `tcsetattr` a placeholder that glibc refuses from 2.42 on.
         port._set_special_baudrate(baud)
+        port._baudrate = baud
     else:
         port.baudrate = baud
