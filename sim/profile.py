@@ -25,6 +25,7 @@ Direction = Annotated[
     BeforeValidator(lambda word: str(word).strip().lower()),
 ]
 Sign = Literal[1, -1]
+Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
 Pin = Annotated[
     str, Field(pattern=r"^(D([0-9]|1[0-3])|A[0-7])$"), BeforeValidator(lambda pin: str(pin).strip().upper())
 ]
@@ -94,6 +95,7 @@ class Battery(Section):
 class Sensors(Section):
     tilt_noise_deg: float = number("slow error of the tilt estimate", "degrees", 0, 3, 0.1)
     gyro_noise_dps: float = number("gyro noise", "degrees/s", 0, 20, 0.15)
+    vibration_g: float | None = number("what the turning gears add to the accelerometer", "g RMS", 0, 2, None)
 
 
 class Link(Section):
@@ -127,6 +129,9 @@ class Calibration(Section):
     edges_per_turn: float = number("encoder edges in one wheel turn, all channels", "edges", 100, 4000)
     dead_band: float = number("duty that gives no torque", "share of full duty", 0, 0.7, 0.03)
     balance_point_deg: float = number("what the IMU reads when balanced", "degrees", -15, 15, 0.0)
+    accel_offset_g: tuple[Offset, Offset, Offset] | None = Field(
+        None, description="the accelerometer's offset forward, left and up (g, -0.5 to 0.5)"
+    )
 
     @model_validator(mode="after")
     def _right_handed(self) -> Self:

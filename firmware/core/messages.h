@@ -213,8 +213,9 @@ _Static_assert(sizeof(Identity) == 20, "padding in Identity");
 
 typedef struct {
     uint16_t crc;
+    uint16_t accepted;
 } Ack;
-_Static_assert(sizeof(Ack) == 2, "padding in Ack");
+_Static_assert(sizeof(Ack) == 4, "padding in Ack");
 
 typedef struct {
     uint16_t sequence;

@@ -11,11 +11,13 @@ static uint16_t received_crc(const Robot *r)
     return (uint16_t)((uint16_t)end[-2] << 8 | end[-1]);
 }
 
-static void acknowledge(Robot *r)
+static void acknowledge(Robot *r, uint16_t crc, bool accepted)
 {
-    Ack ack = {received_crc(r)};
-    r->configured = true;
-    r->parked_s = 0; /* a new host has taken charge */
+    Ack ack = {crc, accepted};
+    if (accepted) {
+        r->configured = true;
+        r->parked_s = 0; /* a new host has taken charge */
+    }
     frame_send(r, KIND_ACK, &ack, sizeof ack, 1);
 }
 
@@ -37,8 +39,8 @@ static void on_request(Robot *r, uint8_t want)
         enter_off(r);
         r->waiting = true;
     } else if (want == WANT_STORED_CONFIG && r->stored.crc) {
-        acknowledge(r);
-        robot_configure_from_store(r);
+        uint16_t crc = received_crc(r);
+        acknowledge(r, crc, robot_configure_from_store(r));
     }
 }
 
@@ -128,8 +130,8 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         on_probe(r, &m.probe);
     else if (kind == KIND_PARK && size == sizeof(Park))
         r->parked_s = m.park.seconds < PARKED_S_MAX ? m.park.seconds : PARKED_S_MAX;
-    else if (kind == KIND_CONFIG && size == sizeof(Config) && robot_configure(r, payload))
-        acknowledge(r);
+    else if (kind == KIND_CONFIG && size == sizeof(Config))
+        acknowledge(r, received_crc(r), robot_configure(r, payload));
     if (r->mode != mode || r->duty != duty || kind == KIND_TEST)
         robot_drive(r);
 }

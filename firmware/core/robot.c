@@ -44,8 +44,10 @@ bool robot_configure(Robot *r, const uint8_t *config)
         !is_arrangement(config + offsetof(Config, left_encoder), 2))
         return false;
 
-    /* New gains may come while it stands. New wiring makes every estimate void. */
+    /* New gains may come while it stands. New wiring makes every estimate void, which would drop it. */
     if (memcmp(config + WIRING_AT, (uint8_t *)&r->config + WIRING_AT, sizeof(Config) - WIRING_AT)) {
+        if (balancing(r))
+            return false;
         enter_off(r);
         memset(&r->estimator, 0, sizeof r->estimator);
         memset(r->wheels, 0, sizeof r->wheels);
@@ -59,12 +61,12 @@ bool robot_configure(Robot *r, const uint8_t *config)
     return true;
 }
 
-void robot_configure_from_store(Robot *r)
+bool robot_configure_from_store(Robot *r)
 {
-    if (r->stored.crc) { /* the decoder is idle between frames, and its buffer spares the stack */
-        policy_read_config(r, r->decoder.bytes);
-        robot_configure(r, r->decoder.bytes);
-    }
+    if (!r->stored.crc)
+        return false;
+    policy_read_config(r, r->decoder.bytes); /* the decoder is idle between frames, and its buffer spares the stack */
+    return robot_configure(r, r->decoder.bytes);
 }
 
 static void set_motor(Robot *r, uint8_t channel, int16_t duty)

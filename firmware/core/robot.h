@@ -55,7 +55,7 @@ struct Robot {
 
 /* robot.c */
 bool robot_configure(Robot *robot, const uint8_t *config);
-void robot_configure_from_store(Robot *robot);
+bool robot_configure_from_store(Robot *robot);
 void robot_drive(Robot *robot);
 
 /* modes.c */

@@ -54,11 +54,11 @@ def parser() -> argparse.ArgumentParser:
         "kit",
         nargs="?",
         default="reference",
-        help="reference (default), wheeltec, balbot, tumbller or cartpole",
+        help="reference (default), wheeltec, wheeltec_rev2, balbot_56, balbot, tumbller or cartpole",
     )
     add("--out", default="robot.toml", help="the profile to write (default: robot.toml)")
 
-    command("ports", "list serial ports, and tell which hold our firmware", "--robot", "--port")
+    command("ports", "list serial ports; with --port, tell what one runs", "--robot", "--port")
 
     add = command("flash", "build the firmware for the profile's pins and upload it", "--robot", "--port")
     add("--out", help="only write this Intel HEX file")

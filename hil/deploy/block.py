@@ -28,7 +28,9 @@ def block_of(policy: Policy, current: Robot) -> bytes:
     body = fields(config_of(robot)) + table.round().astype("<u2").tobytes()
     _check_size(policy.layers, len(EMPTY) + len(body))
     body += _fixed_point(policy.layers)
-    head = Stored(0, len(EMPTY) + len(body), messages.PROTOCOL_VERSION, pin_hash(robot), force_bound(robot), force_step(robot))
+    head = Stored(
+        0, len(EMPTY) + len(body), messages.PROTOCOL_VERSION, pin_hash(robot), force_bound(robot), force_step(robot)
+    )
     return fields(head._replace(crc=zlib.crc32(fields(head)[4:] + body))) + body
 
 

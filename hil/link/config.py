@@ -15,6 +15,9 @@ ADC_VOLTS_PER_COUNT = 5 / 1024
 SPARE_BACKLASH_DEG = 3.0  # real gearboxes have up to this much more than the usual 2
 HEADING_RAD_S = 7.0  # the heading loop's bandwidth, unless the motors are too slow for it
 HEADING_GAIN_MAX = 0.7  # share of the voltage for each radian, so that steering leaves most of it for balance
+UPRIGHT_RAD, OFFSET_RAD = 0.2, 0.2  # how far from balance it may start, and what an unmeasured offset can add
+CLIMB_M_S, CLIMB_PER_G = 0.08, 0.5  # a rise that is worth a trial turn: a slow lift's, plus three times the noise
+USUAL_VIBRATION_G = 0.05  # as measured on a real car
 GENTLE_RAD_S, GENTLE_G = 1.5, 0.1  # a trial turn's wheel speed, and its force as a share of the weight
 
 
@@ -32,6 +35,7 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
     slack = math.radians(robot.motor.backlash_deg + SPARE_BACKLASH_DEG)
     weight = plant["moment"] * GRAVITY
     forward, left, up = (_imu_axis(calibration.imu_axes, towards) for towards in range(3))
+    forward_offset, left_offset, up_offset = calibration.accel_offset_g or (0.0, 0.0, 0.0)
     left_motor, right_motor = _channels(calibration.motor_signs, calibration.motors_swapped)
     left_encoder, right_encoder = _channels(calibration.encoder_signs, calibration.encoders_swapped)
     return Config(
@@ -53,13 +57,13 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
         fall_tilt=min(0.7, 0.85 * math.radians(robot.body.floor_tilt_deg)),
         top_speed=top_speed,
         motor_response=1 - math.exp(-TICK_S / motor_s),
-        upright_max=0.4,
+        upright_max=UPRIGHT_RAD + OFFSET_RAD * (calibration.accel_offset_g is None),
         trial_turn=4 * slack * drive.radius / track,
         gentle_share=GENTLE_RAD_S * drive.radius / top_speed + GENTLE_G * robot.body.mass_kg * GRAVITY / stall_force,
-        climb_max=0.08 + 0.5 * 0.05,
-        forward_offset=0.0,
-        left_offset=0.0,
-        up_offset=0.0,
+        climb_max=CLIMB_M_S + CLIMB_PER_G * (robot.sensors.vibration_g or USUAL_VIBRATION_G),
+        forward_offset=forward_offset,
+        left_offset=left_offset,
+        up_offset=up_offset,
         volts_per_count=ADC_VOLTS_PER_COUNT * battery.divider if robot.pins.battery else 0.0,
         nominal_v=battery.nominal_v,
         low_v=battery.nominal_v * battery.low_share,

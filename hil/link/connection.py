@@ -26,7 +26,7 @@ from hil.link.messages import (
     unpack,
 )
 from hil.link.port import Port, PortLike
-from sim.errors import InputError, LinkError
+from sim.errors import InputError, LinkError, RobotError
 from sim.limits import Envelope
 from sim.profile import Robot
 
@@ -98,7 +98,8 @@ class Connection:
         message = Request(Want.STORED_CONFIG) if stored else config_of(robot, envelope)
         crc = frames.crc16(pack(message))
         self.catch_up()
-        self._ask(message, Ack, lambda ack: ack.crc == crc, REPLY_S)
+        if not self._ask(message, Ack, lambda ack: ack.crc == crc, REPLY_S).accepted:
+            raise self._refusal(robot)
         self.robot = robot
         self.next_state()
 
@@ -202,6 +203,14 @@ class Connection:
         self.arrived_at = self.port.now()
         for listener in self.listeners:
             listener(state)
+
+    def _refusal(self, robot: Robot) -> RobotError:
+        if self.next_state().mode in (Mode.HOLD, Mode.HOST):
+            return RobotError(
+                f"The robot is balancing with other signs or IMU axes than those of {robot.name!r}, and changing "
+                "them would drop it. Pick it up and start again, or give the right --robot."
+            )
+        return RobotError(f"The firmware cannot use the figures of {robot.name!r}. Run `hil check`.")
 
     def _no_answer(self) -> LinkError:
         name = self.port.name

@@ -205,6 +205,7 @@ class Identity(NamedTuple):
 
 class Ack(NamedTuple):
     crc: u16
+    accepted: u16
 
 
 class State(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sim.errors import InputError
+from sim.profile import Robot
 
 POSES = {"back": 0.3, "front": 0.2, "upright": 0.4, "air": 0.1}  # and how often each is drawn
 
@@ -51,7 +52,7 @@ class Conditions(BaseModel):
                 f"It takes {', '.join(cls.model_fields)}."
             ) from None
 
-    def drawn(self, robot_seed: int, day_seed: int) -> Self:
+    def drawn(self, robot: Robot, robot_seed: int, day_seed: int) -> Self:
         """With the gaps filled. The first seed picks what stays with a robot, and the second the rest."""
         built, day = np.random.default_rng([robot_seed, 5]), np.random.default_rng([day_seed, 6])
         ordinary = {
@@ -64,4 +65,6 @@ class Conditions(BaseModel):
             "tremble_deg": day.uniform(0.1, 0.8),
             "lift_tilt_deg": day.uniform(-10, 10),
         }
+        if robot.sensors.vibration_g is not None:
+            ordinary["vibration_g"] = robot.sensors.vibration_g
         return self.model_copy(update={name: value for name, value in ordinary.items() if getattr(self, name) is None})

@@ -130,7 +130,8 @@ class Mock:
         self._overheard = Decoder()
         self.board.wires[:] = 0
         self.board.reset()
-        self.world = World(self.robot, self.board.wires, self._conditions.drawn(self._seed, seed), self._seed, seed)
+        conditions = self._conditions.drawn(self.robot, self._seed, seed)
+        self.world = World(self.robot, self.board.wires, conditions, self._seed, seed)
         self.hand = Hand(self.world)
         self.world.advance(SETTLING_S)
         delay_us = max(round(self.robot.link.delay_ms * 1000) - self.board.latency_us, 0)

@@ -57,12 +57,14 @@ def electronics_of(robot: Robot, conditions: Conditions, built: np.random.Genera
 
     # The datasheet allows 0.05 g, and 0.08 g on z, where real modules are often 0.14 g off.
     offsets, scales = built.uniform(-1, 1, 3) * (0.05, 0.05, 0.15), 1 + built.uniform(-0.03, 0.03, 6)
+    e["imu_axes"] = [DIRECTIONS[axis] for axis in truth.imu_axes]
     if conditions.accel_offset_g is not None:
         offsets = np.sign(offsets) * conditions.accel_offset_g
+    elif truth.accel_offset_g is not None:
+        offsets = e["imu_axes"] @ truth.accel_offset_g
     scales[:3] = conditions.accel_scale or scales[:3]
     e["offset"], e["scale"] = [*offsets, *np.radians(day.uniform(-15, 15, 3))], scales
     e["warm_up"] = built.uniform(-1, 1, 6) * np.repeat([0.01, math.radians(1)], 3)
-    e["imu_axes"] = [DIRECTIONS[axis] for axis in truth.imu_axes]
     e["vibration"], e["gyro_noise"] = conditions.vibration_g, math.radians(robot.sensors.gyro_noise_dps)
     e["slip"], e["counter"] = math.radians(conditions.imu_slip_deg), day.integers(2**62)
     return records

@@ -103,7 +103,9 @@ class Robots(Batch):
         super().__init__(copies, max_episode_steps)
         self._robot, self._spread = robot, spread
         ticks = round(robot.dt / TICK_S)
-        self._constants = np.array([*Drive.of(robot), *Envelope.of(robot), force_bound(robot), force_step(robot), ticks])
+        self._constants = np.array(
+            [*Drive.of(robot), *Envelope.of(robot), force_bound(robot), force_step(robot), ticks]
+        )
         self._copies = np.zeros(copies, _COPY)
 
     def reset(self, rng: np.random.Generator, period: int | None = None) -> Array:

@@ -24,8 +24,8 @@ class Window:
         with suppress(queue.Full):
             self._lines.put_nowait(json.dumps([state, force]))
         if paced:
-            time.sleep(max(self._shown_at + self._dt - time.monotonic(), 0))
-            self._shown_at = time.monotonic()
+            time.sleep(max(self._shown_at + self._dt - time.perf_counter(), 0))
+            self._shown_at = time.perf_counter()
 
     def close(self) -> None:
         with suppress(queue.Full):
