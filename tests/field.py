@@ -1,14 +1,16 @@
 """Plausible robots that nobody designed for, and their first minutes on the floor. For tests and benchmarks."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 import hil
 import sim
-from hil.link.messages import Mode
+from hil.link.messages import Cause, Mode
 from hil.mock.mismatch import off_by
+from sim.limits import Envelope
 from tests.helpers import Driver, connect
 
 
@@ -100,3 +102,34 @@ def outing(robot, seed, seconds=60, wild=20, share=0.2, **conditions):
         result.problem = str(error)
     env.link.listeners.remove(watch)
     return result
+
+
+def rough_ride(robot, seed, seconds, **conditions):
+    """The LQR among pushes, over a ridge and with vibration. Counts each push, and how each cut-off came about."""
+    rng, seen = np.random.default_rng([seed, 8]), Counter()
+    drawn = {"vibration_g": rng.uniform(0.1, 0.3), "ridge_mm": rng.uniform(0.02, 0.1) * 1000 * robot.wheels.radius_m}
+    mock = hil.Mock(off_by(robot, 0.2, seed), seed=seed, **(drawn | conditions))
+    env, before = connect(mock, robot, seed), Mode.OFF
+    hardest = robot.body.mass_kg * Envelope.of(robot).speed_max  # about two thirds of what a kit survives
+
+    def push():
+        if mock.world.standing and env.running:
+            seen["pushes"] += 1
+            mock.inject(f"push:{rng.uniform(-hardest, hardest):.3f}")
+        mock.later(rng.uniform(2, 6), push)
+
+    def watch(state):
+        nonlocal before
+        if state.mode == Mode.FAULT and before != Mode.FAULT and not mock.world.arm.holding:
+            toppled = abs(mock.world.pose[2]) > 0.7 * min(0.7, math.radians(robot.body.floor_tilt_deg))
+            seen["real falls" if toppled else f"false {Cause(state.cause).name.lower()}"] += 1
+        before = state.mode
+
+    env.link.listeners.append(watch)
+    push()
+    while mock.time < seconds:
+        try:
+            Driver(env).drive()
+        except hil.RobotError:
+            seen["refusals"] += 1
+    return seen

@@ -2,13 +2,15 @@
 
 #define ON_ITS_SIDE_G 0.65f /* about where a robot tips over sideways */
 #define STALL_SHARE 0.65f   /* beyond any dead band and friction */
-#define RESTING_TICKS TICKS(0.45f)
-#define NUDGE_PER_S 3.0f
+#define RESTING_TICKS TICKS(0.4f)
+#define NUDGE_PER_S 3.5f
 
 #define RACING_SHARE 0.7f      /* of the top speed, which the envelope never allows */
 #define FLOOR_TEST_SHARE 0.12f /* on top of the gentlest turn, for a quick answer */
 #define HOP_TICKS TICKS(0.14f) /* longer than a ridge keeps the wheels in the air */
 #define TRUSTED_TICKS TICKS(0.08f)
+#define DEEP_LEAN_RAD 0.25f
+#define LEANING_SLIPS 3
 #define SKID_RAD_S 1.2f /* more than a hand's tremble */
 
 static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
@@ -19,18 +21,19 @@ static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
         return false;
     }
     debounce(&s->ticks, true, TICKS(2.0f));
-    low_pass(&s->effort, wheel->share, TICK_S / 0.1f);
+    low_pass(&s->effort, wheel->share, TICK_S / 0.06f);
     return beyond(s->effort, STALL_SHARE) && s->ticks > TICKS(0.15f);
 }
 
 float guards_nudge(Guards *g, float steering)
 {
-    uint16_t ticks = g->stalls[0].ticks > g->stalls[1].ticks ? g->stalls[0].ticks : g->stalls[1].ticks;
-    if (ticks <= RESTING_TICKS) {
-        g->nudge_right = signbit(steering);
+    bool right = g->stalls[1].ticks > g->stalls[0].ticks;
+    const StallWatch *s = &g->stalls[right];
+    if (s->ticks <= RESTING_TICKS) {
+        g->nudge_right = right == (bool)signbit(s->effort); /* the way that adds to that wheel's effort */
         return steering;
     }
-    return (ticks - RESTING_TICKS) * (g->nudge_right ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
+    return (s->ticks - RESTING_TICKS) * (g->nudge_right ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
 }
 
 static bool looks_lifted(const Config *c, const Estimator *e)
@@ -42,8 +45,9 @@ static bool looks_lifted(const Config *c, const Estimator *e)
 uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
     if (!turn->ticks) {
-        if (debounce(&g->trusted_ticks, true, TRUSTED_TICKS) && looks_lifted(c, e)) {
+        if (debounce(&g->trusted_ticks, true, TRUSTED_TICKS) && looks_lifted(c, e) && !beyond(e->pose.tilt_rate, SKID_RAD_S)) {
             turn_begin(turn, FLOOR_TEST_SHARE);
+            turn->drift = e->body_turned;
             g->turn_tilt_rate = e->pose.tilt_rate;
         }
         return CAUSE_NONE;
@@ -55,8 +59,11 @@ uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimat
     }
     TurnResult result = turn_update(turn, c, e, wheels, HOP_TICKS);
     if (result == TURN_FOLLOWED)
-        g->trusted_ticks = 0;
-    return result == TURN_SLIPPED ? CAUSE_LIFT : CAUSE_NONE;
+        g->trusted_ticks = g->slips = 0;
+    if (result != TURN_SLIPPED)
+        return CAUSE_NONE;
+    /* Only in a deep lean can that friction go on without pitching it, and then not for long. */
+    return !beyond(e->pose.tilt, DEEP_LEAN_RAD) || ++g->slips == LEANING_SLIPS ? CAUSE_LIFT : CAUSE_NONE;
 }
 
 uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2])

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     StallWatch stalls[2];
     bool nudge_right;
+    uint8_t slips;          /* trial turns in a row that slipped */
     uint16_t trusted_ticks; /* since a trial turn last showed the floor */
     float turn_tilt_rate;   /* as that turn began */
 } Guards;

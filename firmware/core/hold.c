@@ -15,7 +15,9 @@
 void hold_observe(Hold *h, const Estimator *e, const Config *c)
 {
     h->speed += c->accel_per_tilt * (e->pose.tilt * TICK_S - c->tilt_per_pitch_accel * e->rate_change);
-    low_pass(&h->speed, e->pose.speed, TICK_S / WHEELS_TRUSTED_S);
+    float skid = e->slip - clip(e->slip, c->climb_max); /* what the accelerometer's noise cannot explain */
+    h->surprise = e->pose.speed - skid - h->speed;
+    h->speed += h->surprise * (TICK_S / WHEELS_TRUSTED_S);
 }
 
 /* In a hand, this is simply the tilt at which it is held, so it does not fight. */
@@ -23,7 +25,7 @@ static void learn_balance_point(const Hold *h, Stage stage, Estimator *e, const 
 {
     if (stage == STAGE_READY && beyond(h->speed, CRUISING_M_S))
         return;
-    float error = clip(h->speed - e->pose.speed, SKID_M_S) / c->accel_per_tilt;
+    float error = clip(-h->surprise, SKID_M_S) / c->accel_per_tilt;
     float step = error * (stage == STAGE_READY ? 0.3f * TICK_S / WHEELS_TRUSTED_S : 1.2f * TICK_S / WHEELS_TRUSTED_S);
     e->balance_point = c->balance_point + clip(e->balance_point + step - c->balance_point, BALANCE_POINT_MAX);
 }

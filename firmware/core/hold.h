@@ -6,6 +6,7 @@
 
 typedef struct {
     float speed;       /* m/s of the body, which skidding wheels do not show */
+    float surprise;    /* m/s by which the wheels were faster than that */
     float disturbance; /* N that the motors give less than asked */
 } Hold;
 

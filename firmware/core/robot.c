@@ -139,8 +139,9 @@ void robot_tick(Robot *r, const Sample *sample)
         r->force += clip(clip(policy_force(r, &seen), r->stored.force_max) - r->force, r->stored.force_step);
         apply_force(r, r->force, r->estimator.pose.speed);
     }
-    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config)
-                                   : guards_nudge(&r->guards, hold_steering(&r->config, &r->estimator));
+    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config) : hold_steering(&r->config, &r->estimator);
+    if (r->start.stage >= STAGE_FREE) /* before that, a hand may be what keeps the wheels still */
+        steering = guards_nudge(&r->guards, steering);
     r->steering = rounded(steering * (DUTY_MAX - r->dead_duty));
     robot_drive(r);
 }

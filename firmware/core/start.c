@@ -12,6 +12,7 @@
 #define DRIVEN_SHARE 0.03f          /* below this, friction decides which way a wheel goes */
 #define AGAINST_RAD 0.2f            /* of the wheel, beyond any backlash */
 #define AGAINST_S 0.3f              /* older evidence fades, so that a tremble does not add up */
+#define RESTED_AGE_S 4.0f /* a second at rest tells the tilt as well as this long among running gears */
 #define STILL_SHARE 0.6f            /* for a wheel at rest, which must overcome any dead band */
 #define SLOW_SHARE 0.22f
 
@@ -21,6 +22,8 @@ void start_begin(Start *s, Turn *turn, Estimator *e)
     turn_begin(turn, 0);
     e->balance_point = e->imu_tilt; /* a hand feels the balance better than an uncalibrated IMU shows it */
     e->pose.tilt = e->heading = 0;
+    if (e->age < RESTED_AGE_S)
+        e->age = RESTED_AGE_S;
     e->pose.x = -HOME_AHEAD_M;
 }
 

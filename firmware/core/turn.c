@@ -20,8 +20,8 @@ TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel
             t->edges[side] += (uint8_t)abs(clip_int(wheels[side].moved, BREAKAWAY_EDGES));
     if (t->edges[0] < BREAKAWAY_EDGES && t->edges[1] < BREAKAWAY_EDGES)
         t->share += BREAKAWAY_PER_S * TICK_S;
-    t->wheels += t->right ? -e->turned : e->turned;
-    t->body += t->right ? -e->body_turned : e->body_turned;
+    t->wheels += t->right ? t->drift - e->turned : e->turned - t->drift;
+    t->body += t->right ? t->drift - e->body_turned : e->body_turned - t->drift;
 
     TurnResult result = t->ticks++ < TICKS_MAX ? TURN_PENDING : TURN_STUCK;
     bool felt = beyond(t->body, FOLLOWED_SHARE * t->wheels);

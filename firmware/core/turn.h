@@ -20,6 +20,7 @@ typedef struct {
     bool right;
     uint8_t edges[2];   /* counted since it began, up to the few that show a motor to have broken away */
     float share;        /* of the voltage */
+    float drift;        /* rad that it was already turning in each tick */
     float wheels, body; /* rad turned in the direction asked for */
 } Turn;
 

@@ -12,8 +12,9 @@ RIDGE_AHEAD_M = 0.2
 RIDGE_RADIUS_M = 0.02
 CONTACT_S = 2 * STEP_S  # the stiffest that MuJoCo allows
 
-# Rolling resistance (a real car had 0.018), the contact patch's radius as a share of the wheel's, and softness.
-HARD_FLOOR, CARPET = (0.012, 0.05, CONTACT_S), (0.05, 0.2, 3 * CONTACT_S)
+# Rolling resistance (a real car had 0.018), the contact patch's radius as a share of the wheel's, and the
+# contact's time constant, which for a rubber tyre that gives 1 mm under the robot is 0.01 s.
+HARD_FLOOR, CARPET = (0.012, 0.05, 0.01), (0.05, 0.2, 0.02)
 PLAIN = Conditions(floor_grip=0.9)
 
 
