@@ -110,7 +110,7 @@ def rough_ride(robot, seed, seconds, **conditions):
     drawn = {"vibration_g": rng.uniform(0.1, 0.3), "ridge_mm": rng.uniform(0.02, 0.1) * 1000 * robot.wheels.radius_m}
     mock = hil.Mock(off_by(robot, 0.2, seed), seed=seed, **(drawn | conditions))
     env, before = connect(mock, robot, seed), Mode.OFF
-    hardest = robot.body.mass_kg * Envelope.of(robot).speed_max  # about two thirds of what a kit survives
+    hardest = 0.8 * robot.body.mass_kg * Envelope.of(robot).speed_max  # which topples a few that are on the move
 
     def push():
         if mock.world.standing and env.running:

@@ -2,68 +2,68 @@
 
 #define ON_ITS_SIDE_G 0.65f /* about where a robot tips over sideways */
 #define STALL_SHARE 0.65f   /* beyond any dead band and friction */
+#define PRESSED_TICKS TICKS(0.07f) /* longer than a reversing wheel goes without an edge */
 #define RESTING_TICKS TICKS(0.4f)
 #define NUDGE_PER_S 3.5f
 
 #define RACING_SHARE 0.7f      /* of the top speed, which the envelope never allows */
-#define FLOOR_TEST_SHARE 0.12f /* on top of the gentlest turn, for a quick answer */
-#define HOP_TICKS TICKS(0.14f) /* longer than a ridge keeps the wheels in the air */
+#define RACING_TICKS TICKS(0.6f) /* longer than it takes to recover from a push */
+#define FLOOR_TEST_SHARE 0.16f /* on top of the gentlest turn, for a quick answer */
 #define TRUSTED_TICKS TICKS(0.08f)
 #define DEEP_LEAN_RAD 0.25f
-#define LEANING_SLIPS 3
-#define SKID_RAD_S 1.2f /* more than a hand's tremble */
+#define SKID_RAD_S 1.8f /* faster than a hand tips it */
 
 static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
 {
     s->offset += wheel->moved;
-    if (s->offset != clip_int(s->offset, c->slack_edges)) { /* a blocked rotor still rattles in its backlash */
-        *s = (StallWatch){0};
-        return false;
+    if (s->offset != clip_int(s->offset, c->slack_edges)) /* a blocked rotor still rattles in its backlash */
+        s->offset = s->resting_ticks = 0;
+    debounce(&s->resting_ticks, true, TICKS(2.0f));
+    if (s->resting_ticks == RESTING_TICKS) { /* the nudge begins */
+        s->offset = 0;
+        s->backward = signbit(wheel->share);
     }
-    debounce(&s->ticks, true, TICKS(2.0f));
-    low_pass(&s->effort, wheel->share, TICK_S / 0.06f);
-    return beyond(s->effort, STALL_SHARE) && s->ticks > TICKS(0.15f);
+    return debounce(&s->pressed_ticks, !wheel->moved && beyond(wheel->share, STALL_SHARE), PRESSED_TICKS);
 }
 
-float guards_nudge(Guards *g, float steering)
+float guards_nudge(const Guards *g, float steering)
 {
-    bool right = g->stalls[1].ticks > g->stalls[0].ticks;
+    bool right = g->stalls[1].resting_ticks > g->stalls[0].resting_ticks;
     const StallWatch *s = &g->stalls[right];
-    if (s->ticks <= RESTING_TICKS) {
-        g->nudge_right = right == (bool)signbit(s->effort); /* the way that adds to that wheel's effort */
+    if (s->resting_ticks <= RESTING_TICKS)
         return steering;
-    }
-    return (s->ticks - RESTING_TICKS) * (g->nudge_right ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
+    return (s->resting_ticks - RESTING_TICKS) * (right == s->backward ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
 }
 
-static bool looks_lifted(const Config *c, const Estimator *e)
+static bool looks_lifted(Guards *g, const Config *c, const Estimator *e)
 {
     bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
-    return rising || beyond(e->slip, 2 * c->climb_max) || beyond(e->pose.speed, RACING_SHARE * c->top_speed);
+    bool racing = debounce(&g->racing_ticks, beyond(e->pose.speed, RACING_SHARE * c->top_speed), RACING_TICKS);
+    return rising || beyond(e->slip, 2 * c->climb_max) || racing;
 }
 
 uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
-    if (!turn->ticks) {
-        if (debounce(&g->trusted_ticks, true, TRUSTED_TICKS) && looks_lifted(c, e) && !beyond(e->pose.tilt_rate, SKID_RAD_S)) {
-            turn_begin(turn, FLOOR_TEST_SHARE);
-            turn->drift = e->body_turned;
-            g->turn_tilt_rate = e->pose.tilt_rate;
-        }
-        return CAUSE_NONE;
-    }
+    bool suspect = looks_lifted(g, c, e), begin = false;
     /* Tyres that skid on the floor also turn without the body, but the floor's friction then pitches it hard. */
-    if (beyond(e->pose.tilt_rate - g->turn_tilt_rate, SKID_RAD_S)) {
-        turn->ticks = 0;
-        return CAUSE_NONE;
+    if (beyond(e->pose.tilt_rate, SKID_RAD_S)) {
+        turn->ticks = g->slips = 0;
+    } else if (!turn->ticks) {
+        begin = debounce(&g->trusted_ticks, true, TRUSTED_TICKS) && suspect;
+    } else {
+        TurnResult result = turn_update(turn, c, e, wheels);
+        if (result == TURN_FOLLOWED)
+            g->trusted_ticks = 0;
+        begin = result == TURN_SLIPPED;
+        if (result != TURN_PENDING)
+            g->slips = begin ? g->slips + 1 : 0;
     }
-    TurnResult result = turn_update(turn, c, e, wheels, HOP_TICKS);
-    if (result == TURN_FOLLOWED)
-        g->trusted_ticks = g->slips = 0;
-    if (result != TURN_SLIPPED)
-        return CAUSE_NONE;
-    /* Only in a deep lean can that friction go on without pitching it, and then not for long. */
-    return !beyond(e->pose.tilt, DEEP_LEAN_RAD) || ++g->slips == LEANING_SLIPS ? CAUSE_LIFT : CAUSE_NONE;
+    if (begin) {
+        turn_begin(turn, FLOOR_TEST_SHARE);
+        turn->drift = g->slips ? e->turned : 0;
+    }
+    /* One turn each way outlasts a hop over a ridge. Only in a deep lean can a skid last longer without pitching it. */
+    return g->slips >= (beyond(e->pose.tilt, DEEP_LEAN_RAD) ? 4 : 2) ? CAUSE_LIFT : CAUSE_NONE;
 }
 
 uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2])

@@ -5,17 +5,17 @@
 #include "turn.h"
 
 typedef struct {
-    int16_t offset; /* edges from where the wheel was last seen to move */
-    uint16_t ticks; /* since then */
-    float effort;   /* its smoothed share of the voltage since then */
+    int16_t offset;         /* edges from where the wheel was last seen to move */
+    uint16_t resting_ticks; /* since then */
+    uint16_t pressed_ticks; /* for which it has been driven hard without a single edge */
+    bool backward;          /* the way that it was driven when the nudge began */
 } StallWatch;
 
 typedef struct {
     StallWatch stalls[2];
-    bool nudge_right;
     uint8_t slips;          /* trial turns in a row that slipped */
+    uint16_t racing_ticks;
     uint16_t trusted_ticks; /* since a trial turn last showed the floor */
-    float turn_tilt_rate;   /* as that turn began */
 } Guards;
 
 /* Call each tick while balancing. Each returns CAUSE_NONE, or why the motors must stop. */
@@ -26,6 +26,6 @@ uint8_t guards_check_floor(Guards *guards, Turn *turn, const Config *config, con
 
 /* A wheel that has not moved for a while may be resting or stuck. To find out, this replaces the steering
  * by a turn that grows until the wheel moves. */
-float guards_nudge(Guards *guards, float steering);
+float guards_nudge(const Guards *guards, float steering);
 
 #endif

@@ -145,8 +145,9 @@ typedef struct {
     float low_v;
     float flat_v;
     uint16_t host_timeout_ticks;
-    uint8_t period_ticks;
-    uint8_t slack_edges;
+    uint16_t reversal_ticks;
+    uint16_t period_ticks;
+    uint16_t slack_edges;
     int8_t forward_axis;
     int8_t left_axis;
     int8_t up_axis;
@@ -156,7 +157,7 @@ typedef struct {
     int8_t right_encoder;
     uint8_t single_channel;
 } Config;
-_Static_assert(sizeof(Config) == 164, "padding in Config");
+_Static_assert(sizeof(Config) == 168, "padding in Config");
 
 typedef struct {
     uint8_t want;

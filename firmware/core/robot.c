@@ -38,7 +38,8 @@ bool robot_configure(Robot *r, const uint8_t *config)
     for (uint8_t at = 3; at < FLOATS_END; at += 4)
         if ((config[at] & 0x7F) > 0x46) /* the exponent of 32768 or more, infinity or NaN */
             return false;
-    uint8_t period = config[offsetof(Config, period_ticks)];
+    uint16_t period;
+    memcpy(&period, config + offsetof(Config, period_ticks), sizeof period);
     if (period < 2 || period > 5 || !is_arrangement(config + WIRING_AT, 3) ||
         !is_arrangement(config + offsetof(Config, left_motor), 2) ||
         !is_arrangement(config + offsetof(Config, left_encoder), 2))
@@ -139,9 +140,8 @@ void robot_tick(Robot *r, const Sample *sample)
         r->force += clip(clip(policy_force(r, &seen), r->stored.force_max) - r->force, r->stored.force_step);
         apply_force(r, r->force, r->estimator.pose.speed);
     }
-    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config) : hold_steering(&r->config, &r->estimator);
-    if (r->start.stage >= STAGE_FREE) /* before that, a hand may be what keeps the wheels still */
-        steering = guards_nudge(&r->guards, steering);
+    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config) 
+                                   : guards_nudge(&r->guards, hold_steering(&r->config, &r->estimator));
     r->steering = rounded(steering * (DUTY_MAX - r->dead_duty));
     robot_drive(r);
 }

@@ -44,7 +44,7 @@ static bool runs_backward(Start *s, const Config *c, const Estimator *e, const W
 
 static void wiggle(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
 {
-    TurnResult result = turn_update(turn, c, e, wheels, 0);
+    TurnResult result = turn_update(turn, c, e, wheels);
     if (result == TURN_PENDING)
         return;
     s->opposed = result == TURN_OPPOSED ? s->opposed + 1 : 0;

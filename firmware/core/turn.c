@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#define TICKS_MIN TICKS(0.07f) /* long enough for the least grip to turn the body */
 #define TICKS_MAX TICKS(0.3f)
 #define BREAKAWAY_EDGES 2      /* one edge may be a tremble */
 #define BREAKAWAY_PER_S 2.5f   /* reaches the widest dead band within a turn */
@@ -12,7 +13,7 @@ void turn_begin(Turn *t, float share)
     *t = (Turn){.ticks = 1, .right = !t->right, .share = share};
 }
 
-TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel wheels[2], uint8_t ticks_min)
+TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
     /* Dead band and friction are not known yet, so the drive grows until the rotors move, if only in their backlash. */
     for (uint8_t side = 0; side < 2; side++)
@@ -21,17 +22,17 @@ TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel
     if (t->edges[0] < BREAKAWAY_EDGES && t->edges[1] < BREAKAWAY_EDGES)
         t->share += BREAKAWAY_PER_S * TICK_S;
     t->wheels += t->right ? t->drift - e->turned : e->turned - t->drift;
-    t->body += t->right ? t->drift - e->body_turned : e->body_turned - t->drift;
+    t->body += t->right ? -e->body_turned : e->body_turned;
 
-    TurnResult result = t->ticks++ < TICKS_MAX ? TURN_PENDING : TURN_STUCK;
-    bool felt = beyond(t->body, FOLLOWED_SHARE * t->wheels);
-    if (felt && beyond(t->wheels, 0.5f * c->trial_turn) && beyond(t->body, FOLLOWED_SHARE * c->trial_turn)) {
+    TurnResult result = t->ticks++ < TICKS_MAX ? TURN_PENDING : TURN_UNCLEAR;
+    bool felt = beyond(t->body, FOLLOWED_SHARE * c->trial_turn);
+    if (felt && beyond(t->wheels, 0.5f * c->trial_turn) && beyond(t->body, FOLLOWED_SHARE * t->wheels)) {
         if (signbit(t->body) != signbit(t->wheels))
             result = TURN_OPPOSED;
         else if (!signbit(t->body))
             result = TURN_FOLLOWED;
-    } else if (!felt && beyond(t->wheels, c->trial_turn) && t->ticks > ticks_min) {
-        result = TURN_SLIPPED;
+    } else if (beyond(t->wheels, c->trial_turn) && !signbit(t->wheels) && t->ticks > TICKS_MIN) {
+        result = felt ? TURN_UNCLEAR : TURN_SLIPPED;
     }
     if (result != TURN_PENDING)
         t->ticks = 0;

@@ -12,7 +12,7 @@ typedef enum {
     TURN_FOLLOWED, /* the body turned with the wheels */
     TURN_SLIPPED,  /* the wheels turned without it: in the air, or skidding in a firm hand */
     TURN_OPPOSED,  /* it turned the other way */
-    TURN_STUCK,    /* nothing turned */
+    TURN_UNCLEAR,  /* nothing turned, or the body turned too little to tell */
 } TurnResult;
 
 typedef struct {
@@ -20,15 +20,15 @@ typedef struct {
     bool right;
     uint8_t edges[2];   /* counted since it began, up to the few that show a motor to have broken away */
     float share;        /* of the voltage */
-    float drift;        /* rad that it was already turning in each tick */
+    float drift;        /* rad by which the wheels were already slipping in each tick */
     float wheels, body; /* rad turned in the direction asked for */
 } Turn;
 
 /* Turns the other way than last time. Without `share`, it is as gentle as the motors allow. */
 void turn_begin(Turn *turn, float share);
 
-/* Call each tick while it runs. It does not slip or stick before `ticks_min`. */
-TurnResult turn_update(Turn *turn, const Config *config, const Estimator *e, const Wheel wheels[2], uint8_t ticks_min);
+/* Call each tick while it runs. */
+TurnResult turn_update(Turn *turn, const Config *config, const Estimator *e, const Wheel wheels[2]);
 
 /* The share of the voltage to add on the right wheel and take from the left. */
 float turn_steering(const Turn *turn, const Config *config);

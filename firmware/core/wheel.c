@@ -1,6 +1,7 @@
 #include "wheel.h"
 
 #define MODEL_CORRECTION 0.25f
+#define OPPOSING_SHARE 0.12f
 
 /* One channel tells how far the wheel turned but not which way, so a model of the motor decides. */
 static int16_t with_direction(Wheel *w, const Config *c, int16_t edges)
@@ -8,6 +9,10 @@ static int16_t with_direction(Wheel *w, const Config *c, int16_t edges)
     float speed = w->model_speed;
     low_pass(&speed, w->share * c->top_speed, c->motor_response);
     speed -= clip(speed, c->friction / c->back_emf * c->motor_response);
+    /* Corrections by a count with the wrong sign would keep it wrong. No wheel outlasts an opposing voltage for long. */
+    bool opposed = beyond(w->share, OPPOSING_SHARE) && signbit(w->share) != signbit(speed);
+    if (debounce(&w->opposed_ticks, opposed, c->reversal_ticks))
+        speed = -speed;
     if (speed < 0 || (speed == 0 && w->model_speed < 0))
         edges = (int16_t)-edges;
     low_pass(&speed, edges * c->metres_per_edge * (1 / TICK_S), MODEL_CORRECTION);

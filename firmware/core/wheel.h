@@ -8,7 +8,7 @@
 typedef struct {
     int16_t moved; /* edges forward in the last tick */
     int16_t moved_max; /* no wheel turns faster */
-    uint16_t count;
+    uint16_t count, opposed_ticks;
     bool counting;
     float share;       /* of the battery's voltage on its motor, forward positive */
     float model_speed; /* m/s; with one channel, its sign is the direction */

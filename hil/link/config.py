@@ -69,6 +69,7 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
         low_v=battery.nominal_v * battery.low_share,
         flat_v=battery.nominal_v * battery.flat_share,
         host_timeout_ticks=round(robot.limits.host_timeout_s / TICK_S),
+        reversal_ticks=min(round(2 * motor_s / TICK_S), 200),
         period_ticks=round(robot.dt / TICK_S),
         slack_edges=math.ceil(calibration.edges_per_turn * slack / math.tau),
         forward_axis=forward,

@@ -144,8 +144,9 @@ class Config(NamedTuple):
     low_v: f32
     flat_v: f32
     host_timeout_ticks: u16
-    period_ticks: u8
-    slack_edges: u8
+    reversal_ticks: u16
+    period_ticks: u16
+    slack_edges: u16
     forward_axis: i8
     left_axis: i8
     up_axis: i8
