@@ -11,7 +11,7 @@ def main():
         fast, upright = racing(name, 10), balancing(name, 9)
         command("train", "--robot", name, "--seed", FRESH)
         with mock_process("--chip", "--robot", name, "--mismatch=0.1", f"--seed={FRESH}") as (port, mock):
-            command("flash", "--robot", name, "--port", port)
+            command("flash", "--robot", name, "--port", port, "--yes")
             run = command("run", "policy.npz", "--port", port, "--seconds=60")
         row(
             name,

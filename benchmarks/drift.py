@@ -16,7 +16,7 @@ def drift(seed, policy):
     env.link.listeners.append(lambda state: errors.append(mock.world.pose[0] - pose_of(state)[0]))
     while len(errors) < 30_000:
         running.play(env, policy) if policy else env.link.next_state()
-    return np.abs(np.array(errors[:30_000]) - errors[0]).max(), abs(mock.world.state["yaw"]), mock.falls
+    return np.abs(np.array(errors[:30_000]) - errors[0]).max(), abs(mock.world.heading), mock.falls
 
 
 def main():

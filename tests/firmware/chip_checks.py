@@ -37,7 +37,7 @@ def racing(name, seconds=3):
             link.next_state()
         return (np.array(link.raw[6:8]) - mock.board.wires["edges"][0]) % 65_536
 
-    mock.world.state["tremble"] = 0
+    mock.world.arm.tremble = 0
     before, edges = offsets(), mock.board.wires["edges"][0].copy()
     meters = meters_from_now(mock.board)
     for _ in range(round(seconds / robot.dt)):

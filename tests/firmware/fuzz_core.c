@@ -65,7 +65,7 @@ static void receive(uint8_t byte)
 
 static void send(uint8_t kind, const void *payload, size_t size)
 {
-    uint8_t body[200] = {kind};
+    uint8_t body[FRAME_MAX + 24] = {kind};
     memcpy(body + 1, payload, size++);
     uint16_t crc = 0xFFFF;
     for (size_t i = 0; i < size * 8; i++)
@@ -94,8 +94,8 @@ static void stand(int ticks)
 static void act(void)
 {
     static const uint8_t SIZES[] = {0, sizeof(Hello), sizeof(Config), sizeof(Request), sizeof(Command),
-                                    sizeof(Test), sizeof(Launch), sizeof(Probe)};
-    uint8_t payload[160], kind = next() % 8;
+                                    sizeof(Test), sizeof(Launch), sizeof(Probe), sizeof(Cue), sizeof(Park)};
+    uint8_t payload[FRAME_MAX + 16], kind = next() % sizeof SIZES;
     Sample sample;
     switch (next() % 9) {
     case 0:
@@ -129,8 +129,8 @@ static void act(void)
         send(KIND_REQUEST, &(Request){WANT_STAND}, sizeof(Request));
         robot.must_lie = false;
         stand(robot.waiting ? 300 : 0);
-        robot.hold.ready = balancing(&robot);
-        robot.hold.ticks = 300;
+        if (balancing(&robot))
+            robot.start.stage = kind & 1 ? STAGE_READY : kind / 2 % 4;
         break;
     case 7:
         send(KIND_COMMAND, &(Command){robot.sequence, (int16_t)(next() * 257), kind & 1}, sizeof(Command));

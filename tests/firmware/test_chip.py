@@ -24,7 +24,7 @@ def test_a_blank_chip_is_flashed_by_avrdude_and_then_balances(name, bootloader, 
     mock = hil.Mock(name, board=partial(ChipBoard, bootloader=bootloader))
     with Pty(mock) as pty:
         watch = MotorWatch(mock)
-        result = command("flash", "--robot", name, "--port", pty.path)
+        result = command("flash", "--robot", name, "--port", pty.path, "--yes")
     assert ("old" in result["bootloader"], watch.on_at) == (bootloader == "old", None)
     episodes = running.run(connect(mock), trained(name), quiet, seconds=20)
     assert ([episode.steps for episode in episodes], mock.falls) == ([500, 500], 0)

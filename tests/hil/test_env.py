@@ -11,7 +11,6 @@ import hil
 import sim
 from hil.learn import evaluate
 from hil.link.messages import Mode
-from hil.mock.hand import Manner
 from hil.mock.judge import judge, true_episode
 from hil.mock.mismatch import worn
 from hil.safety import pose_of
@@ -117,28 +116,29 @@ def test_reset_asks_for_help_only_when_down_and_gives_up_in_time():
     env.reset()
     assert said == ["The robot is down. Stand it up and hold it still.", "Let go."]
 
-    mock = hil.Mock(manner=Manner(listens=False))
+    mock = hil.Mock(listens=False, pose="back")
     with pytest.raises(hil.RobotError, match="not upright and still within 5 s"):
         connect(mock, stand_up_s=5).reset()
     assert mock.time < 6
 
 
-@pytest.mark.parametrize("manner", [Manner(2, 0.3, 4), Manner(1, 6, -3), Manner(0.3, 0, 5)])
+@pytest.mark.parametrize(("tremble", "late", "lean"), [(2, 0.3, 4), (1, 6, -3), (0.3, 0, 5)])
 @pytest.mark.parametrize("name", ["reference", "tumbller"])
-def test_a_rough_start_is_borne_and_the_balance_point_learned(name, manner):
-    mock = hil.Mock(worn(sim.load_profile(name), 6), manner=manner)  # its IMU is 3.9 degrees off
+def test_a_rough_start_is_borne_and_the_balance_point_learned(name, tremble, late, lean):
+    truth = worn(sim.load_profile(name), 6)  # its IMU is 3.9 degrees off
+    mock = hil.Mock(truth, tremble_deg=tremble, let_go_s=late, lean_deg=lean)
     observation, _ = connect(mock, name).reset()
-    assert (mock.falls, mock.hand.touches, mock.world.state["grip"]) == (0, 1, 0)
+    assert (mock.falls, mock.hand.touches, mock.world.standing) == (0, 1, True)
     assert observation[2] == pytest.approx(mock.world.pose[2], abs=np.radians(1.5))
 
 
 def test_the_heading_is_kept_with_unequal_motors():
     mock, env = mismatched()
-    mock.world.state["strength"] = 0.8, 1.1
+    mock.world.set_strengths([0.8, 1.1])
     driver = Driver(env)
     for _ in range(3):
         driver.reset(goal=0.3).drive(200)
-        assert abs(mock.world.state["yaw"]) < 0.15
+        assert abs(mock.world.heading) < 0.15
 
 
 @pytest.mark.parametrize("way_out", ["close", "exception", "nan", "forgotten"])

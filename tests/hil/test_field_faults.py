@@ -9,7 +9,6 @@ from hil.learn import identify, running
 from hil.learn.evaluation import no_progress
 from hil.learn.excitation import excite
 from hil.link.messages import Command, Mode, Pose
-from hil.mock.hand import Manner
 from hil.recording.reader import Recording
 from tests.helpers import ROBOTS, Driver, MotorWatch, connect, mismatched, quiet, reaction
 
@@ -174,7 +173,7 @@ def test_full_reverse_reaches_the_motors_gradually():
 
 
 def test_a_robot_that_is_moved_about_never_gets_a_bad_zero():
-    mock = hil.Mock(faults=["fidget~8"], manner=Manner(listens=False))
+    mock = hil.Mock(faults=["fidget~8"], listens=False)
     env, watch = connect(mock), MotorWatch(mock)
     driver = Driver(env)
     assert watch.on_at > 8
@@ -200,7 +199,7 @@ def test_a_wide_dead_band_is_measured_and_made_up_for(trained):
 @pytest.mark.parametrize("name", ROBOTS)
 @pytest.mark.parametrize("limp", [False, True])
 def test_a_perfectly_level_lift_is_noticed_too(name, limp):
-    mock, _, driver = driving(name, steps=300, manner=Manner(lift_tilt_deg=0))
+    mock, _, driver = driving(name, steps=300, lift_tilt_deg=0)
     if limp:
         driver.controller = lambda _: [0]
     seconds, cause = reaction(mock, driver, "lift")
@@ -210,7 +209,7 @@ def test_a_perfectly_level_lift_is_noticed_too(name, limp):
 def test_after_a_lift_it_does_not_start_again_in_the_air():
     mock, env, driver = driving()
     assert reaction(mock, driver, "lift")[1] == "lift"
-    mock.hand.manner = Manner(listens=False)
+    mock.hand.listens = False
     watch, env.stand_up_s = MotorWatch(mock), 5
     with pytest.raises(hil.RobotError, match="laid down"):
         env.reset()
@@ -262,14 +261,14 @@ def test_counters_wrap_unnoticed():
     mock = hil.Mock()
     mock.board.reset = lambda: None
     mock.board.set_sequence(65_536 - 450)
-    mock.world.state["counted"] = 65_536 - 400, 32_768 + 400
+    mock.world.electronics["counted"] = 65_536 - 400, 32_768 + 400
     env = connect(mock, record="runs")
     driver = Driver(env).reset(goal=0.3)
     assert env.link.state.sequence > 65_000
     while env.running:
         assert (driver.drive(1), driver.info["ticks"]) == ("", 1)
     assert env.link.state.sequence < 1000
-    assert mock.world.state["counted"][0] > 65_536 > 32_768 > mock.world.state["counted"][1]
+    assert mock.world.electronics["counted"][0] > 65_536 > 32_768 > mock.world.electronics["counted"][1]
     env.close()
     assert np.diff(Recording.load(env.recorder.folder).ticks["time_s"]) == pytest.approx(0.02)
 

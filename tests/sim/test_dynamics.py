@@ -100,7 +100,9 @@ def test_sub_steps_follow_the_nxtways_fast_motor_pole():
 
 def test_a_geared_rotor_weighs_with_the_square_of_its_ratio():
     """A push does work on the rotors too: the kinetic energy, written out by hand, equals the work."""
-    robot = sim.load_profile("reference").changed({"motor.rotor_inertia_kgm2": None, "motor.gear_ratio": 40})
+    robot = sim.load_profile("reference").changed(
+        {"motor.rotor_inertia_kgm2": None, "motor.gear_ratio": 40, "motor.stall_torque_nm": 0.6}
+    )
     body, state, radius = pendulum_of(robot)._replace(gravity=0.0), (0.0, 0.0, 0.0, 0.0), 0.0325
     for _ in range(100):
         state = rk4(body, state, 1.0, -radius, 0.001)
