@@ -7,9 +7,9 @@ from hil.plot.sheet import sheet
 from hil.plot.traces import traces
 from hil.recording.reader import Recording
 from sim.errors import InputError
-from sim.files import StrPath, replacing
+from sim.files import Kind, StrPath, replacing
 
-KINDS = (".png", ".svg", ".pdf", ".gif")
+KINDS = {".png": Kind.PNG, ".svg": Kind.SVG, ".pdf": Kind.PDF, ".gif": Kind.GIF}
 
 
 def plot(source: Recording | StrPath, out: StrPath | None = None, *, as_traces: bool = False) -> Path:
@@ -18,7 +18,7 @@ def plot(source: Recording | StrPath, out: StrPath | None = None, *, as_traces: 
     path = recording.folder / "plot.png" if out is None else Path(out)
     if path.suffix.lower() not in KINDS:
         raise InputError(f"Cannot write {path}. Use one of {', '.join(KINDS)}.")
-    with replacing(path) as scratch:
+    with replacing(path, KINDS[path.suffix.lower()]) as scratch:
         if path.suffix.lower() == ".gif":
             save_animation(recording, scratch)
         else:
