@@ -8,6 +8,7 @@ import numpy as np
 from sim import task
 from sim.dynamics import State
 from sim.errors import InputError
+from sim.options import limit_given_to_make
 from sim.profile import Profile
 from sim.render.text import text_line
 from sim.render.window import Window
@@ -23,6 +24,7 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
     def __init__(self, robot: Profile, max_episode_steps: int, render_mode: str | None) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"render_mode is {render_mode!r}. Choose ansi, rgb_array or human.")
+        max_episode_steps = limit_given_to_make(self) or max_episode_steps
         if max_episode_steps < 1:
             raise InputError(f"max_episode_steps is {max_episode_steps}. It must be at least 1.")
         self.robot = robot

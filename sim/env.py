@@ -7,6 +7,7 @@ import numpy as np
 from sim import task
 from sim.base_env import PendulumEnv
 from sim.batch import carts, make_batch
+from sim.options import ResetOptions
 from sim.profile import CartPole
 from sim.profile_file import ProfileLike, load_profile, parse_profile
 from sim.randomise import Spread
@@ -26,7 +27,7 @@ class TwoWheeledInvertedPendulumEnv(PendulumEnv):
     Action: `[F]`, clipped to +-10 N.
     Observation: `[x, x_dot, theta, theta_dot]`; theta = 0 is upright.
     Reward: -(0.1 x^2 + 0.1 x_dot^2 + theta^2 + 0.1 theta_dot^2), plus 0.5 while |theta| < 0.05 and |x| < 0.1.
-    Start: at rest, x uniform in +-1 and theta in +-0.1.
+    Start: at rest, x uniform in +-1 and theta in +-0.1. The one option of `reset` is `steps`.
     End: terminated at |x| > 5 or |theta| > pi/2; truncated after `max_episode_steps`.
     """
 
@@ -45,6 +46,7 @@ class TwoWheeledInvertedPendulumEnv(PendulumEnv):
         self._constants = carts.constants_of(profile)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        self._last_step = ResetOptions.of(options, self.robot).steps or self.max_episode_steps
         super().reset(seed=seed)
         x = self.np_random.uniform(-carts.X_START, carts.X_START)
         tilt = self.np_random.uniform(-carts.TILT_START, carts.TILT_START)
@@ -61,7 +63,7 @@ class TwoWheeledInvertedPendulumEnv(PendulumEnv):
             self._constants, x, speed, tilt, tilt_rate, task.force_of(action), observation
         )
         self.steps += 1
-        truncated = self.steps >= self.max_episode_steps
+        truncated = self.steps >= self._last_step
         self.running = not (terminated or truncated)
         self._show()
         return observation, reward, terminated, truncated, task.step_info(self.state, self.force, self.steps)
@@ -71,7 +73,7 @@ class BalanceEnv(PendulumEnv):
     """A real robot in simulation: motors, sensors and delay, randomised about its profile.
 
     Action, observation and reward: as in TwoWheeledInvertedPendulumEnv, with x measured from the goal.
-    Start: a settled hold, with the goal up to 0.3 m away.
+    Start: a settled hold, with the goal up to 0.3 m away. `reset` takes the options of `hil.RobotEnv`.
     End: terminated where the device would take over, with the reason in `info["cause"]`;
     truncated after `max_episode_steps`.
     """
@@ -84,11 +86,13 @@ class BalanceEnv(PendulumEnv):
         render_mode: str | None = None,
     ) -> None:
         super().__init__(load_profile(robot), max_episode_steps, render_mode)
-        self._batch = make_batch(self.robot, 1, max_episode_steps, spread)
+        self._batch = make_batch(self.robot, 1, self.max_episode_steps, spread)
         self._drawn_from: np.random.Generator | None = None  # a new generator means new robots
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        asked = ResetOptions.of(options, self.robot)
         super().reset(seed=seed)
+        self._batch.max_episode_steps, self._batch.goal = asked.steps or self.max_episode_steps, asked.goal
         if self._drawn_from is not self.np_random:
             self._drawn_from = self.np_random
             observations = self._batch.reset(self.np_random)

@@ -9,13 +9,17 @@ from gymnasium.vector.utils import batch_space
 from sim import task
 from sim.batch import make_batch
 from sim.env import cart_pole
+from sim.options import ResetOptions
 from sim.profile_file import ProfileLike, load_profile
 from sim.randomise import Spread
 from sim.task import Array, Info
 
 
 class BalanceVectorEnv(VectorEnv[Array, Array, np.ndarray]):
-    """Copies of any profile's simulation. One that has ended restarts on the next step."""
+    """Copies of any profile's simulation. One that has ended restarts on the next step.
+
+    The options of `reset` are those of the single environment, and hold for every episode until the next `reset`.
+    """
 
     metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
@@ -26,7 +30,8 @@ class BalanceVectorEnv(VectorEnv[Array, Array, np.ndarray]):
         max_episode_steps: int = task.EPISODE_STEPS,
         spread: Spread = Spread(),
     ) -> None:
-        self._batch = make_batch(load_profile(robot), num_envs, max_episode_steps, spread)
+        self.robot, self.max_episode_steps = load_profile(robot), max_episode_steps
+        self._batch = make_batch(self.robot, num_envs, max_episode_steps, spread)
         self.num_envs = num_envs
         self.single_observation_space = task.observation_space()
         self.single_action_space = task.action_space()
@@ -36,7 +41,9 @@ class BalanceVectorEnv(VectorEnv[Array, Array, np.ndarray]):
         self._present: Info = {}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        asked = ResetOptions.of(options, self.robot)
         super().reset(seed=seed)
+        self._batch.max_episode_steps, self._batch.goal = asked.steps or self.max_episode_steps, asked.goal
         observations = self._batch.reset(self.np_random)
         self._ended = np.zeros(self.num_envs, bool)
         info = self._batch.info(observations)

@@ -23,6 +23,7 @@ class Batch(ABC):
             raise InputError(f"max_episode_steps is {max_episode_steps}. It must be at least 1.")
         self.copies = copies
         self.max_episode_steps = max_episode_steps
+        self.goal: float | None = None  # m ahead, for the episodes of a robot that begin from now on; else drawn
         self.steps = np.zeros(copies, np.int64)
         self.force = np.zeros(copies, np.float32)  # as applied, after the limits
         self._counters = np.zeros(copies, np.int64)

@@ -77,7 +77,10 @@ def _step_all(
 
 
 @kernel
-def _restart(mask: Any, plants: Any, copies: Any, counters: Any, steps: Any, applied: Any, observations: Any) -> None:
+def _restart(
+    mask: Any, goal: float, goal_range: float, plants: Any, copies: Any, counters: Any, steps: Any, applied: Any,
+    observations: Any,
+) -> None:  # fmt: skip
     for i in range(len(mask)):
         if not mask[i]:
             continue
@@ -86,7 +89,7 @@ def _restart(mask: Any, plants: Any, copies: Any, counters: Any, steps: Any, app
         s = copies[i]
         s.plant = int((noise.uniform(n - 1) + 1) / 2 * len(plants))
         p = plants[s.plant]
-        s.goal = task.GOAL_RANGE_M * noise.uniform(n - 2)
+        s.goal = goal + goal_range * noise.uniform(n - 2)
         s.tilt_error = p.tilt_noise * noise.normal(n - 3)
         s.gap = p.slack * noise.uniform(n - 4)
         for k in range(4):
@@ -111,7 +114,8 @@ class Robots(Batch):
         return super().reset(rng, period)
 
     def restart(self, mask: Mask, observations: Array) -> None:
-        _restart(mask, self._plants, self._copies, self._counters, self.steps, self.force, observations)
+        goals = (0.0, task.GOAL_RANGE_M) if self.goal is None else (self.goal, 0.0)
+        _restart(mask, *goals, self._plants, self._copies, self._counters, self.steps, self.force, observations)
 
     @property
     def output(self) -> np.ndarray:
