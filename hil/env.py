@@ -1,13 +1,16 @@
 """The robot as a Gymnasium environment."""
 
 import weakref
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
+from hil.causes import describe
 from hil.connect import connect, is_mock, say_aloud
+from hil.delay import check_delay
+from hil.drops import Drops
 from hil.link.connection import Connection
 from hil.link.messages import X_SCALE, Cause, Command, Flag, Launch, Mode, Request, State, Want
 from hil.link.port import PortLike
@@ -16,15 +19,18 @@ from hil.safety import Ending, Safety, pose_of
 from hil.stand import SETTLE_S, STAND_UP_S, Say, Stand, leave
 from sim import task
 from sim.base_env import PendulumEnv
-from sim.errors import InputError, LinkError
+from sim.errors import InputError, LinkError, RobotError
 from sim.files import StrPath
 from sim.jit import kernel
 from sim.limits import Envelope
+from sim.options import ResetOptions
 from sim.profile import Robot
 from sim.profile_file import ProfileLike, load_robot
 from sim.task import Array, Info, Step
 
 _CONFIGURED = int(Flag.CONFIGURED)
+_LATE = describe(Cause.LATE)
+_MOTORS_OFF = (Mode.OFF, Mode.FAULT)
 
 
 class RobotEnv(PendulumEnv):
@@ -68,6 +74,9 @@ class RobotEnv(PendulumEnv):
         self._on_board = on_board
         self._safety = Safety(profile)
         self._episode = 0
+        self._in_job = False
+        self._may_ask = True  # the user to stand the robot up
+        self._was_late = False
         _observe((0.0, 0.0, 0.0, 0.0), np.empty(4, np.float32))  # compile before any motor is live
 
         self.link = link = connect(port, profile, say)
@@ -79,22 +88,25 @@ class RobotEnv(PendulumEnv):
                 self.record(record)
             closers = self._closers.pop_all()
         self._closers = closers
+        self.drops = Drops(link)
         self._stand = Stand(link, say, lambda: link.configure(link.robot, on_board))
         self._leave = weakref.finalize(self, _leave, link, closers, say)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        asked = ResetOptions.of(options, self.robot)
         super().reset(seed=seed)
         offset = self.np_random.uniform(-task.GOAL_RANGE_M, task.GOAL_RANGE_M)
-        options = options or {}
-        offset = float(options.get("goal", offset))
-        self._last_step = options.get("steps", self.max_episode_steps)
-        if not abs(offset) <= task.GOAL_RANGE_M:
-            raise InputError(f"The goal is {offset} m away. Keep it within {task.GOAL_RANGE_M} m.")
+        offset = offset if asked.goal is None else asked.goal
+        self._last_step = asked.steps or self.max_episode_steps
         self._end_episode()
         if seed is not None and self.link.port.lock_step:
             self.link.port.lock_step.restart(seed)
+            self.drops.forget_pose()
             self.link.start(self._on_board)
-        self._answering = self._stand.settle(self.stand_up_s, options.get("settle_s", SETTLE_S))
+        if self._was_late:
+            check_delay(self.link)
+        self._answering = self._settle(SETTLE_S if asked.settle_s is None else asked.settle_s)
+        self._may_ask, self._was_late = not self._in_job, False
         self._episode = (self._answering.episode + 1) & 0xFFFF
         self.goal = pose_of(self._answering)[0] + offset
         self.force, self.steps, self.running = 0.0, 0, True
@@ -128,9 +140,8 @@ class RobotEnv(PendulumEnv):
         truncated = (ending is not None and not terminated) or self.steps >= self._last_step
         if terminated or truncated:
             self._end_episode()
-        observation, reward, info = self._report(
-            state, duty, ticks, "host" if obeyed else "hold", ending.cause if ending else ""
-        )
+        cause = self._real_cause(state, ending.cause) if ending else ""
+        observation, reward, info = self._report(state, duty, ticks, "host" if obeyed else "hold", cause)
         return observation, reward, terminated, truncated, info
 
     def configure(self, robot: ProfileLike, hold_as: Robot | None = None) -> None:
@@ -151,10 +162,30 @@ class RobotEnv(PendulumEnv):
         self.link.listeners.append(recorder.listener(self.link))
         return recorder
 
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        """Only the first `reset` in this block asks for the robot to be stood up.
+
+        A later one raises the cause if the motors have gone off, so that picking the robot up ends the job.
+        """
+        self._in_job = True
+        try:
+            yield
+        finally:
+            self._in_job, self._may_ask = False, True
+
+    def watch(self, seconds: float) -> str:
+        """Let the robot hold for a while. Returns the cause if its motors go off meanwhile."""
+        for _ in range(round(seconds / self.robot.dt)):
+            if self.link.next_state().mode in _MOTORS_OFF:
+                self.drops.decide()
+                return self.drops.why_off
+        return ""
+
     @property
     def falls(self) -> int:
-        """How many the device has reported."""
-        return self.link.faults[Cause.FALL]
+        """How often the robot has fallen or been dropped. `drops.causes` says why."""
+        return len(self.drops.causes)
 
     def stop(self) -> None:
         """Cut the motors at once. A standing robot drops."""
@@ -166,6 +197,30 @@ class RobotEnv(PendulumEnv):
         self.running = False
         self._leave()
         super().close()
+
+    def _settle(self, settle_s: float) -> State:
+        try:
+            state = self._stand.settle(self.stand_up_s, settle_s, self._may_ask)
+        except RobotError:
+            self.drops.decide()
+            raise
+        if state.mode in _MOTORS_OFF:
+            self.drops.decide()
+            raise RobotError(self.drops.why_off)
+        return state
+
+    def _real_cause(self, state: State, seen: str) -> str:
+        """One state cannot tell a lift from a drop, nor a slow link from a slow program."""
+        if state.mode in _MOTORS_OFF:
+            self.drops.decide()
+            return self.drops.why_off
+        if seen == _LATE:
+            self._was_late = True
+            try:
+                check_delay(self.link)
+            except LinkError as error:
+                return str(error)
+        return seen
 
     def _command(self, action: Array) -> int:
         state = self._answering

@@ -27,14 +27,16 @@ class Stand:
         self._said = ""
         self._up_since = connection.port.now()
 
-    def settle(self, limit_s: float, settle_s: float) -> State:
-        """Return once the robot holds calmly near home."""
+    def settle(self, limit_s: float, settle_s: float, may_ask: bool = True) -> State:
+        """Return once the robot holds calmly near home or, unless it `may_ask` for help, once the motors are off."""
         link, now = self._link, self._link.port.now
         link.catch_up()
         self._said, failed_starts, starting = "", 0, False
         deadline, ready_since, calm_since = now() + limit_s, now(), now()
         while True:
             state = link.next_state()
+            if not may_ask and state.mode in (Mode.OFF, Mode.FAULT) and not self._drifted():
+                return state
             ready = state.mode == Mode.HOLD and state.flags & Flag.READY and not self._drifted()
             if not ready:
                 ready_since = now()

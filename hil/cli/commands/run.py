@@ -6,7 +6,7 @@ from hil.cli.inputs import chosen_policy, chosen_profile
 from hil.cli.session import recorded_env
 from hil.cli.terminal import Report, say
 from hil.learn import running
-from sim.errors import InputError
+from sim.errors import InputError, RobotError
 from sim.profile_file import load_robot
 from sim.regulator import lqr
 
@@ -24,13 +24,16 @@ def run_on_robot(options: Namespace, settings: dict[str, Any] | None = None, **l
     robot = load_robot(policy.profile_for(robot)) if policy else robot
     controller = policy or lqr(robot)
     with recorded_env(options, robot, **(settings or {})) as (env, view):
-        episodes = running.run(env, controller, say, progress=view, **limit)
+        try:
+            episodes = running.run(env, controller, say, progress=view, **limit)
+        except RobotError as error:
+            raise RobotError(f"{running.falls_in_words(env)}\n{error}".strip()) from None
         assert env.recorder
         data: dict[str, Any] = running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
     text = (
         f"Ran for {data['robot_seconds']:.0f} s: mean return {data['mean_return']:.1f}, "
         f"survival {data['survival']:.0%}, {data['falls']} falls, {sum(data['link'].values())} link errors."
     )
-    if name_of(data["cause"]) == "lift":  # the natural way to end a run early
-        return Report(data, f"{text}\n{data['cause']}")
-    return Report(data, text, data["cause"])
+    if name_of(cause := data["cause"]) == "lift":  # the natural way to end a run early
+        text, cause = f"{text}\n{cause}", ""
+    return Report(data, text, f"{running.falls_in_words(env)}\n{cause}".strip())
