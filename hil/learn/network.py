@@ -30,6 +30,11 @@ class Layer:
         weights = self.weights * factors
         return type(self)(weights, self.biases - (weights * shifts).sum(1), self.activation)
 
+    def clipped(self, low: float, high: float) -> list["Layer"]:
+        """For a linear layer with one output: two layers that give `low + relu(y - low) - relu(y - high)`."""
+        hinges = Layer(np.repeat(self.weights, 2, axis=0), self.biases - np.array([low, high]), Activation.RELU)
+        return [hinges, Layer(np.array([[1, -1]]), np.array([low]), Activation.LINEAR)]
+
 
 class Network:
     """Takes observations in SI units. Its one output, clipped to +-1, is the share of the largest force."""

@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from hil.learn.network import Layer, Network
 from hil.link.messages import Activation
 from sim.errors import InputError
-from sim.files import StrPath, check_readable, replacing
+from sim.files import Kind, StrPath, check_readable, replacing
 from sim.profile import Profile, Robot
 from sim.profile_file import ProfileLike, load_profile, parse_profile
 
@@ -20,38 +21,46 @@ LIMIT_BYTES = 40_000_000
 _MUST_MATCH = ("link.rate_hz", "wheels.radius_m", "motor.gear_ratio")
 _TOLERANCE = 0.05  # a wheel measured again is no other wheel
 
+Fitted = dict[str, float]  # the values that one fine-tuning set, by dotted name
+
 
 class _Description(BaseModel):
     format: int
     activations: list[Literal["linear", "relu", "tanh"]]
     robot: dict[str, Any]
     fitted_from: dict[str, Any] | None
+    earlier_fits: list[Fitted] = []
 
 
 class Policy(Network):
     """`policy(observation)` gives an action.
 
     `robot` is the profile that it was trained for. After fine-tuning that is the fitted profile, and
-    `fitted_from` is the user's own at the time.
+    `fitted_from` is the user's own at the time. `earlier_fits` are what the fine-tunings before that found,
+    so that such a value is never taken for the user's edit.
     """
 
-    def __init__(self, layers: list[Layer], robot: Profile, fitted_from: Robot | None = None) -> None:
+    def __init__(
+        self, layers: list[Layer], robot: Profile, fitted_from: Robot | None = None, earlier_fits: Sequence[Fitted] = ()
+    ) -> None:
         super().__init__(layers)
-        self.robot, self.fitted_from = robot, fitted_from
+        self.robot, self.fitted_from, self.earlier_fits = robot, fitted_from, tuple(earlier_fits)
 
     @classmethod
-    def from_sb3(cls, model: Any, robot: ProfileLike | None = None, observation_scale: Any = 1.0) -> Self:
+    def from_sb3(
+        cls, model: Any, robot: ProfileLike | None = None, observation_scale: Any = None, *, env: Any = None
+    ) -> Self:
         """The deterministic policy of a PPO, A2C, SAC, TD3 or DDPG model with an MlpPolicy.
 
-        Its action space may be newtons or rescaled. If it saw `observation / observation_scale`, say so.
-        `robot` is by default that of the model's environment.
+        `env` is the environment that it was trained in, with its wrappers, and by default the model's own.
+        What those do to observations and actions becomes part of the network. `robot` is by default that
+        environment's. A model with no environment must have acted in +-10 N, or +-1 for that; if it saw
+        `observation / observation_scale`, say so.
         """
-        from hil.learn.sb3 import layers_of, robot_of
+        from hil.learn.conversion import converted, robot_of
 
-        first, *rest = layers_of(model)
-        return cls(
-            [first.after_scaling(1 / np.asarray(observation_scale)), *rest], load_profile(robot or robot_of(model))
-        )
+        env = model.get_env() if env is None and hasattr(model, "get_env") else env
+        return cls(converted(model, env, observation_scale), load_profile(robot or robot_of(env)))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -76,18 +85,19 @@ class Policy(Network):
             activations=[layer.activation.name.lower() for layer in self.layers],  # type: ignore[misc]
             robot=self.robot.model_dump(),
             fitted_from=self.fitted_from.model_dump() if self.fitted_from else None,
+            earlier_fits=list(self.earlier_fits),
         )
         arrays: dict[str, Any] = {"description": description.model_dump_json()}
         for number, layer in enumerate(self.layers):
             arrays[f"weights_{number}"], arrays[f"biases_{number}"] = layer.weights, layer.biases
-        with replacing(path) as scratch, scratch.open("wb") as file:
+        with replacing(path, Kind.POLICY) as scratch, scratch.open("wb") as file:
             np.savez(file, **arrays)
 
     def profile_for(self, current: ProfileLike) -> Profile:
         """The profile to run this policy with: the current one, plus what fine-tuning found.
 
-        A fitted value gives way where the user has changed that field since. Another rate, wheel or
-        gearing is refused.
+        If the user has edited a field since, their value is used instead of the fitted one. Another rate,
+        wheel or gearing is refused.
         """
         current = load_profile(current)
         if type(current) is not type(self.robot):
@@ -104,8 +114,25 @@ class Policy(Network):
                     f"The policy was trained for {name} = {trained[name]:g}, and this robot has {now[name]:g}. "
                     "Train one for it with `hil train`."
                 )
-        then = (self.fitted_from or self.robot).values()
-        return current.changed({name: trained[name] for name in now if now[name] == then[name]})
+        own, then = self.without_fits(current).values(), (self.fitted_from or self.robot).values()
+        return current.changed({name: trained[name] for name in now if own[name] == then[name]})
+
+    def without_fits(self, current: Robot) -> Robot:
+        """The user's own profile, where `current` may hold values that this policy's fine-tunings found."""
+        own, fits = self.fitted_from.values() if self.fitted_from else {}, self._fits()
+        fitted = [name for name, value in current.values().items() if any((name, value) in fit.items() for fit in fits)]
+        return current.changed({name: own[name] for name in fitted})
+
+    def successor(self, layers: list[Layer], fitted: Robot, current: Robot) -> Self:
+        """The result of fine-tuning this policy on a robot that was opened with the profile `current`."""
+        return type(self)(layers, fitted, self.without_fits(current), self._fits())
+
+    def _fits(self) -> list[Fitted]:
+        if not self.fitted_from or not isinstance(self.robot, Robot):
+            return []
+        own, values = self.fitted_from.values(), self.robot.values()
+        latest = {name: value for name, value in values.items() if isinstance(value, float) and value != own[name]}
+        return [*self.earlier_fits, latest]
 
     @classmethod
     def _from_arrays(cls, arrays: Any) -> Self:
@@ -120,4 +147,4 @@ class Policy(Network):
                 raise TypeError(weights.dtype)
             layers.append(Layer(weights, biases, Activation[activation.upper()]))
         fitted_from = Robot.model_validate(description.fitted_from) if description.fitted_from else None
-        return cls(layers, parse_profile(description.robot, "its profile"), fitted_from)
+        return cls(layers, parse_profile(description.robot, "its profile"), fitted_from, description.earlier_fits)

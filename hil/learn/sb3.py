@@ -1,6 +1,7 @@
 """Between Stable-Baselines3 and us: networks in both directions, and the batch stepper as its VecEnv."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from sim.errors import InputError
 from sim.profile import Profile, Robot
 from sim.task import FORCE_MAX, Array
 
-_MODULES = {Activation.TANH: torch.nn.Tanh, Activation.RELU: torch.nn.ReLU}
+_MODULES = {Activation.LINEAR: torch.nn.Identity, Activation.TANH: torch.nn.Tanh, Activation.RELU: torch.nn.ReLU}
 
 
 def scale_of(profile: Profile) -> Array:
@@ -28,11 +29,8 @@ def scale_of(profile: Profile) -> Array:
 
 
 def layers_of(model: Any) -> list[Layer]:
-    """A model's deterministic actor, with its output brought to +-1."""
-    policy, actions = getattr(model, "policy", None), getattr(model, "action_space", None)
-    if not isinstance(actions, Box) or actions.shape != (1,) or model.observation_space.shape != (4,):
-        raise InputError("Policy.from_sb3 needs a model with our 4 observations and 1 continuous action.")
-    assert policy is not None
+    """A model's deterministic actor. Where it squashes, its output is within +-1; else it is the unclipped action."""
+    policy = model.policy
     if hasattr(policy, "mlp_extractor"):
         modules = [*policy.mlp_extractor.policy_net, policy.action_net]
     else:
@@ -43,45 +41,30 @@ def layers_of(model: Any) -> list[Layer]:
         if isinstance(module, torch.nn.Linear):
             weights, biases = (values.detach().cpu().numpy().copy() for values in (module.weight, module.bias))
             layers.append(Layer(weights, biases, Activation.LINEAR))
-        elif activation:
-            layers[-1] = Layer(layers[-1].weights, layers[-1].biases, activation)
-        elif not isinstance(module, torch.nn.Hardtanh):  # SAC's clip of the mean, far out in its tanh
+        elif activation is not None:
+            layers[-1] = replace(layers[-1], activation=activation)
+        elif isinstance(module, torch.nn.Hardtanh) and len(layers[-1].biases) == 1:  # SAC's, with gSDE
+            layers[-1:] = layers[-1].clipped(module.min_val, module.max_val)
+        else:
             raise InputError(f"Cannot convert a network with {type(module).__name__}. Use Tanh or ReLU.")
-
-    last, bound = layers[-1], actions.high[0]
     if policy.squash_output:
-        layers[-1] = Layer(last.weights, last.biases, Activation.TANH)
-    else:
-        layers[-1] = Layer(last.weights / bound, last.biases / bound, last.activation)
-    if (normaliser := model.get_vec_normalize_env()) and normaliser.norm_obs:
-        seen = normaliser.obs_rms
-        layers[0] = layers[0].after_scaling(1 / np.sqrt(seen.var + normaliser.epsilon), seen.mean)
+        layers[-1] = replace(layers[-1], activation=Activation.TANH)
     return layers
-
-
-def robot_of(model: Any) -> Profile:
-    try:
-        profile: Profile = model.get_env().get_attr("robot")[0]
-    except AttributeError:
-        raise InputError("Say which robot the model was trained for: Policy.from_sb3(model, 'robot.toml').") from None
-    return profile
 
 
 def ppo_from(network: Network, env: Any, scale: Array, noise: float, **settings: Any) -> PPO:
     """A PPO whose mean action is the network's. `env` gives `observation / scale` and takes +-1."""
-    *hidden, _ = network.layers
-    kinds = {layer.activation for layer in hidden} or {Activation.TANH}
-    if len(kinds) > 1 or Activation.LINEAR in kinds:
-        raise InputError("PPO cannot continue a network whose hidden layers have different activations.")
+    *hidden, last = network.layers
     architecture = {"pi": [len(layer.biases) for layer in hidden], "vf": [32, 32]}
     design = {
         "net_arch": architecture,
-        "activation_fn": _MODULES[kinds.pop()],
+        "activation_fn": torch.nn.ReLU if hidden and hidden[0].activation == Activation.RELU else torch.nn.Tanh,
         "log_std_init": float(np.log(noise)),
     }
     model = PPO("MlpPolicy", env, policy_kwargs=design, device="cpu", **settings)
-    if network.layers[-1].activation == Activation.TANH:  # from SAC or TD3
-        model.policy.action_net = torch.nn.Sequential(model.policy.action_net, torch.nn.Tanh())
+    for number, layer in enumerate(hidden):  # PPO itself gives every layer the same activation
+        model.policy.mlp_extractor.policy_net[2 * number + 1] = _MODULES[layer.activation]()
+    model.policy.action_net = torch.nn.Sequential(model.policy.action_net, _MODULES[last.activation]())
     actor = [*model.policy.mlp_extractor.policy_net, *model.policy.action_net.modules()]
     linear = [module for module in actor if isinstance(module, torch.nn.Linear)]
     with torch.no_grad():
