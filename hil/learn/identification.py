@@ -1,13 +1,14 @@
 """Fitting a profile to recordings, and saying how far the result can be trusted."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from hil.learn.prediction import HORIZON_S, TILT, WARM_UP, Segments, X
-from hil.learn.shooting import PARAMETERS, Search
+from hil.learn.shooting import Search, measured
 from hil.recording.reader import Recording
 from sim.errors import InputError
 from sim.files import StrPath
@@ -16,13 +17,12 @@ from sim.profile_file import ProfileLike, load_robot
 
 SEGMENTS_MIN = 30
 BLOCK_S = 1.5  # every fourth such stretch is kept out of the fit, to score it
-DOUBT_MAX = 0.12
+IMPROVED_SHARE = 0.9  # of the profile's errors; a smaller gain on so few seconds may be chance
 FITTED_ENVELOPE_SHARE = 0.42  # the default leaves room for a wrong profile, which a fitted one need not
-_MEASURED = {
-    "link.delay_ms": "determined",
-    "sensors.tilt_noise_deg": "effective",
-    "sensors.gyro_noise_dps": "effective",
-}
+NOTE = "Fitted to a recording. Mass and wheel radius are as measured."
+STATUSES = ("determined", "effective", "uncertain")
+_ENVELOPE_RESTS_ON = ("body.com_height_m", "motor.stall_torque_nm", "motor.no_load_rpm")
+_BALANCE_POINT = "calibration.balance_point_deg"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Finding:
     name: str
     before: float
     after: float
-    status: str  # "determined", "effective", or "uncertain" where these data say too little
+    status: str  # "determined", "effective", or "uncertain" where these data say too little, so the value stays
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,15 @@ class Fit:
     robot: Robot
     findings: list[Finding]
     errors: dict[str, dict[str, float]]  # root mean square after 0.2 s, on data kept out of the fit
+    improved: bool  # if not, `robot` is the profile as it was, and `errors` are of the fit that was rejected
 
     def summary(self) -> dict[str, Any]:
-        return {"values": [asdict(finding) for finding in self.findings], "errors": self.errors}
+        return {"values": [asdict(one) for one in self.findings], "errors": self.errors, "improved": self.improved}
 
     def note(self) -> str:
         """An opening comment for the fitted profile."""
-        lines = ["Fitted to a recording. Mass and wheel radius are as measured; the envelope has less margin."]
-        for status in ("determined", "effective", "uncertain"):
+        lines = [NOTE]
+        for status in STATUSES:
             if names := [finding.name for finding in self.findings if finding.status == status]:
                 lines.append(f"{status.capitalize()}: {', '.join(names)}")
         return "\n".join(lines)
@@ -56,7 +57,10 @@ class TooLittleData(InputError):
 
 
 def identify(recordings: Recording | StrPath | Sequence[Recording | StrPath], robot: ProfileLike | None = None) -> Fit:
-    """Fit `robot`, by default the first recording's own profile."""
+    """Fit `robot`, by default the first recording's own profile.
+
+    It changes only if that improves its predictions of data kept out of the fit.
+    """
     if isinstance(recordings, str) or not isinstance(recordings, Sequence):
         recordings = [recordings]
     loaded = [Recording.load(recording) for recording in recordings]
@@ -65,30 +69,34 @@ def identify(recordings: Recording | StrPath | Sequence[Recording | StrPath], ro
         recording.check_made_with(profile)
     seen, unseen = _split(Segments.of(loaded), profile.dt)
     search = Search(profile, seen)
-    fitted, doubts = search.run()
-    fitted = fitted.changed({"sensors.gyro_noise_dps": _gyro_noise_dps(loaded[0])}, clip=True)
+    found, statuses = search.run()
+    before = search.profile.values()
+    direct = measured(found, seen) | {"sensors.gyro_noise_dps": _gyro_noise_dps(loaded[0])}
+    after = found.changed(direct, clip=True).values()
+    for name, value in direct.items():  # zero says that the recording does not have it
+        statuses[name] = "uncertain" if not value else "determined" if name == "link.delay_ms" else "effective"
+    values = {name: float(f"{after[name]:.4g}") for name, status in statuses.items() if status != "uncertain"}
+    if not math.isclose(after["motor.friction_nm"], before["motor.friction_nm"]):  # a weaker motor caps it
+        values.setdefault("motor.friction_nm", after["motor.friction_nm"])
+    findings = [Finding(name, before[name], values.get(name, before[name]), statuses[name]) for name in statuses]
 
-    statuses = {
-        parameter.name: "uncertain" if doubt > DOUBT_MAX else "determined" if parameter.physical else "effective"
-        for parameter, doubt in zip(PARAMETERS, doubts, strict=True)
-    }
-    before, after = search.profile.values(), fitted.values()
-    findings = [
-        Finding(name, before[name], float(f"{after[name]:.4g}"), status)
-        for name, status in (statuses | _MEASURED).items()
-    ]
-    values = {finding.name: finding.after for finding in findings}
-    if profile.limits.envelope_share == Limits().envelope_share:  # a user's own choice stands
+    errors = prediction_errors(unseen, profile, profile.changed(values), _BALANCE_POINT in values)
+    shares = [error["fitted"] / max(error["profile"], 1e-12) for error in errors.values()]
+    if not (max(shares) < 1 and math.prod(shares) < IMPROVED_SHARE ** len(shares)):
+        return Fit(profile, [replace(one, after=one.before, status="uncertain") for one in findings], errors, False)
+    own_choice = profile.limits.envelope_share != Limits().envelope_share
+    if not own_choice and all(name in values for name in _ENVELOPE_RESTS_ON):
         values["limits.envelope_share"] = FITTED_ENVELOPE_SHARE
-    fitted = profile.changed(values)
-    return Fit(fitted, findings, prediction_errors(unseen, profile, fitted))
+    return Fit(profile.changed(values), findings, errors, True)
 
 
-def prediction_errors(segments: Segments, profile: Robot, fitted: Robot) -> dict[str, dict[str, float]]:
-    """The unfitted profile is given the balance point that hold had learned, as it is on the robot."""
+def prediction_errors(
+    segments: Segments, profile: Robot, fitted: Robot, balance_is_fitted: bool = True
+) -> dict[str, dict[str, float]]:
+    """A profile with no fitted balance point is given the one that hold had learned, as it is on the robot."""
     at_the_end = {
         "profile": segments.errors(profile, segments.balance_points)[:, -1],
-        "fitted": segments.errors(fitted)[:, -1],
+        "fitted": segments.errors(fitted, None if balance_is_fitted else segments.balance_points)[:, -1],
         "no_change": segments.rows[:, WARM_UP] - segments.rows[:, -1],
     }
     return {

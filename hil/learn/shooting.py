@@ -15,6 +15,9 @@ ERROR_SIZES = (0.002, 0.006, 0.08)  # of x, tilt and tilt rate, that count alike
 TILT_ERROR = 0.015  # rad by which the tilt estimate may be off over a segment
 PRIOR = 0.2  # the pull towards the profile, which only matters where the data are silent
 OVERCONFIDENCE = 10  # of error bars from the Jacobian, since neighbouring errors are far from independent
+STANDARD_ERROR_MAX = 0.12  # of a coordinate, so 12% of a factor; with more, a fit is no better than a listing
+CLEAR_CHANGE = 3  # standard errors from the profile's value, at which even a rough fit is nearer the truth
+BOUND_MARGIN = 0.03  # one step of the Jacobian's differences
 
 
 @dataclass(frozen=True)
@@ -53,20 +56,34 @@ class Search:
         learned = {"calibration.balance_point_deg": math.degrees(np.median(segments.balance_points))}
         self._prior = np.array([(self._values | learned)[p.name] / p.unit if p.unit else 0.0 for p in PARAMETERS])
 
-    def run(self) -> tuple[Robot, np.ndarray]:
-        """The best profile, and the doubt about each coordinate."""
+    def run(self) -> tuple[Robot, dict[str, str]]:
+        """The best profile that changes only what the data determine, and the status of each value."""
         # A wide dead band and a weak motor look alike from afar, so start near each.
         shifts = [{}, {"calibration.dead_band": 0.8}, {"motor.stall_torque_nm": -0.5}]
         starts = [self._prior + np.array([shift.get(p.name, 0.0) for p in PARAMETERS]) for shift in shifts]
-        nearest = min((self._refine(start, self._segments) for start in starts), key=lambda fit: fit.cost)
-        best = self._refine(nearest.x, self._segments)
+        free = np.ones(len(PARAMETERS), bool)
+        nearest = min((self._refine(start, self._segments, free) for start in starts), key=lambda fit: fit.cost)
+        best = self._refine(nearest.x, self._segments, free)
 
         early = self._segments.times < np.median(self._segments.times)
-        first, second = (self._refine(best.x, self._segments.where(half)).x for half in (early, ~early))
+        first, second = (self._refine(best.x, self._segments.where(half), free).x for half in (early, ~early))
         variances = np.diag(np.linalg.inv(best.jac.T @ best.jac)) * 2 * best.cost / len(best.fun)
-        robot = self._robot(best.x)
-        doubts = np.maximum(np.abs(first - second) / 2, OVERCONFIDENCE * np.sqrt(variances))
-        return robot.changed(_measured(robot, self._segments), clip=True), doubts
+        standard_errors = np.maximum(np.abs(first - second) / 2, OVERCONFIDENCE * np.sqrt(variances))
+
+        precise = standard_errors <= STANDARD_ERROR_MAX
+        point, known = best.x, precise | (np.abs(best.x - self._prior) > CLEAR_CHANGE * standard_errors)
+        while (free != (known := known & ~self._at_bound(point))).any() and known.any():
+            free, point = known, np.where(known, point, self._prior)
+            point[free] = self._refine(point, self._segments, free).x
+        statuses = {
+            p.name: "uncertain" if not is_known else "determined" if p.physical and is_precise else "effective"
+            for p, is_known, is_precise in zip(PARAMETERS, known, precise, strict=True)
+        }
+        return self._robot(np.where(known, point, self._prior)), statuses
+
+    def _at_bound(self, point: np.ndarray) -> np.ndarray:
+        """There the search was stopped, not satisfied. Zero is no such bound: a dead band can be absent."""
+        return np.asarray(((point < self._low + BOUND_MARGIN) & (self._low != 0)) | (point > self._high - BOUND_MARGIN))
 
     def _robot(self, point: np.ndarray) -> Robot:
         values = {
@@ -77,25 +94,29 @@ class Search:
         values["motor.friction_nm"] = min(values["motor.friction_nm"], friction_max)
         return self.profile.changed(values, clip=True)
 
-    def _refine(self, start: np.ndarray, segments: Segments) -> Any:
+    def _refine(self, start: np.ndarray, segments: Segments, free: np.ndarray) -> Any:
+        """Search the `free` coordinates, and keep the others as in `start`."""
         # An unstable model magnifies the tilt estimate's error. Unless errors of that shape are mostly
         # forgiven, they pull the fit towards a robot that is less top-heavy than the real one.
         signature = _tilt_signature(segments, self._robot(start))
         size = float(np.linalg.norm(signature))
         direction, forgiven = signature / size, 1 - 1 / math.hypot(1, size * TILT_ERROR)
 
-        def residuals(point: np.ndarray) -> np.ndarray:
+        def residuals(values: np.ndarray) -> np.ndarray:
+            point = start.copy()
+            point[free] = values
             errors = _scaled_errors(segments, self._robot(point))
             errors -= np.outer(errors @ direction, forgiven * direction)
             return np.append(errors, PRIOR * math.sqrt(len(segments)) * (point - self._prior))
 
-        def jacobian(point: np.ndarray) -> np.ndarray:
+        def jacobian(values: np.ndarray) -> np.ndarray:
             # Wide differences, which see past the steps that friction and backlash put in the errors.
-            steps = 0.03 * np.eye(len(point))
-            return np.column_stack([(residuals(point + step) - residuals(point - step)) / 0.06 for step in steps])
+            steps = 0.03 * np.eye(len(values))
+            return np.column_stack([(residuals(values + step) - residuals(values - step)) / 0.06 for step in steps])
 
-        start, bounds = np.clip(start, self._low + 1e-3, self._high - 1e-3), (self._low, self._high)
-        return least_squares(residuals, start, jacobian, bounds, loss="soft_l1", ftol=1e-3, xtol=1e-3, max_nfev=25)
+        low, high = self._low[free], self._high[free]
+        first = np.clip(start[free], low + 1e-3, high - 1e-3)
+        return least_squares(residuals, first, jacobian, (low, high), loss="soft_l1", ftol=1e-3, xtol=1e-3, max_nfev=25)
 
 
 def _scaled_errors(segments: Segments, robot: Robot, tilt_offset: float = 0.0) -> np.ndarray:
@@ -109,7 +130,7 @@ def _tilt_signature(segments: Segments, robot: Robot) -> np.ndarray:
     return np.asarray((_scaled_errors(segments, robot, 0.01) - _scaled_errors(segments, robot, -0.01)).mean(0) / 0.02)
 
 
-def _measured(robot: Robot, segments: Segments) -> dict[str, float]:
+def measured(robot: Robot, segments: Segments) -> dict[str, float]:
     """The values that need no search."""
     # Each segment's own best balance point scatters as the tilt estimate's error does.
     signature = _tilt_signature(segments, robot)

@@ -2,7 +2,7 @@
 
 FORMAT = 1
 TICKS_FILE, PROFILE_FILE, SETTINGS_FILE = "ticks.csv", "profile.toml", "settings.json"
-FITTED_FILE = "fitted.toml"  # only after fine-tuning
+FITTED_FILE, RETRAINED_FILE = "fitted.toml", "retrained.npz"  # only after fine-tuning
 
 # x and goal are measured from home. Duty, delay and force are those in force as the tick ended.
 COLUMNS = (

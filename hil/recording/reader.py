@@ -18,6 +18,21 @@ from sim.profile import Robot
 from sim.profile_file import load_robot
 
 LIMIT_BYTES = 1_000_000_000  # more than two days
+# What tells robots apart. The values that a fit changes cannot, since a fitted profile may be fitted again.
+_SAME_WITHIN = {
+    "link.rate_hz": 0.0,
+    # These scale the recorded positions.
+    "wheels.radius_m": 0.02,
+    "calibration.edges_per_turn": 0.02,
+    # These may be a little off when measured again.
+    "body.mass_kg": 0.1,
+    "body.height_m": 0.1,
+    "wheels.track_m": 0.1,
+    "motor.gear_ratio": 0.05,
+    "motor.rated_v": 0.1,
+    "battery.nominal_v": 0.1,
+}
+_SAME = ("name", "calibration.imu_axes", "calibration.motor_signs", "calibration.encoder_signs")
 _LINE_MAX = 4000
 _CHUNK_BYTES = 2_000_000
 _WORDS: dict[str, dict[str, int]] = {
@@ -58,8 +73,17 @@ class Recording:
         return cls(folder, load_robot(folder / PROFILE_FILE), _settings(folder / SETTINGS_FILE), ticks)
 
     def check_made_with(self, robot: Robot) -> None:
-        if self.robot.dt != robot.dt or abs(self.robot.metres_per_edge / robot.metres_per_edge - 1) > 0.02:
-            raise InputError(f"{self.folder} was recorded with another rate, wheel or encoder. Record again.")
+        """Refuse another robot's recording, whose fit would give this one the wrong gains."""
+        then, now = self.robot.values(), robot.values()
+        then["name"], now["name"] = self.robot.name, robot.name
+        names = [name for name, share in _SAME_WITHIN.items() if abs(then[name] / now[name] - 1) > share]
+        names += [name for name in _SAME if then[name] != now[name]]
+        if names:
+            differences = "; ".join(f"{name} was {then[name]!r}, and is {now[name]!r} here" for name in names[:4])
+            raise InputError(
+                f"{self.folder} was recorded with another robot: {differences}. Give that robot's profile, or record "
+                f"again. If it is this robot, make the same change in {self.folder / PROFILE_FILE}."
+            )
 
     @property
     def host_seconds(self) -> float:

@@ -1,17 +1,17 @@
 import math
 from argparse import Namespace
+from pathlib import Path
 
 from hil.cli.inputs import profile_source
 from hil.cli.terminal import Report, table
+from hil.learn.fit_file import check_out, save_fit
 from hil.learn.identification import identify
-from sim.files import check_writable
-from sim.profile_file import save_profile
+from sim.profile_file import BUILT_IN
 
 
 def main(options: Namespace) -> Report:
-    out = check_writable(options.out)
-    fit = identify(options.recordings, profile_source(options))
-    save_profile(fit.robot, out, fit.note())
+    out, source = check_out(options.out), profile_source(options)
+    fit = identify(options.recordings, source)
     values: list[tuple[str, ...]] = [("", "profile", "fitted", "")]
     values += [(one.name, f"{one.before:.4g}", f"{one.after:.4g}", one.status) for one in fit.findings]
     errors: list[tuple[str, ...]] = [("Error after 0.2 s, on data left out", "profile", "fitted", "no change")]
@@ -20,5 +20,15 @@ def main(options: Namespace) -> Report:
         ("tilt, degrees", "tilt_rad", math.degrees(1)),
     ):
         errors.append((label, *(f"{error * factor:.2f}" for error in fit.errors[key].values())))
-    legend = "Effective values predict well together, but are not measurements. Uncertain ones need livelier data."
+    if not fit.improved:
+        verdict = (
+            "The fit does not predict clearly better than the profile, so nothing was written. "
+            "Either the profile is right, or these data are too calm; `hil finetune` records livelier ones."
+        )
+        return Report(fit.summary() | {"out": None}, f"{table(errors)}\n{verdict}")
+    save_fit(fit, out, Path(source) if source and source.lower() not in BUILT_IN else None)
+    legend = (
+        "Effective values predict well together, but are not measurements. "
+        "Uncertain ones stay as they were, and need livelier data."
+    )
     return Report(fit.summary() | {"out": str(out)}, f"{table(values)}\n{legend}\n\n{table(errors)}\nWrote {out}.")

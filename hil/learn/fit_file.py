@@ -1,0 +1,50 @@
+"""Writing a fitted profile without losing what the user wrote in theirs."""
+
+import re
+from pathlib import Path
+
+from hil.learn.identification import NOTE, STATUSES, Fit
+from hil.recording import PROFILE_FILE, TICKS_FILE
+from sim.errors import InputError
+from sim.files import Kind, StrPath, check_writable, replacing
+from sim.profile_file import load_robot, save_profile, update_profile
+
+_OPENING = f"# {NOTE.partition('.')[0]}."
+_OLD_NOTE = re.compile(rf"\A{re.escape(_OPENING)}.*\n(# ({'|'.join(STATUSES)}): .*\n)*", re.IGNORECASE)
+
+
+def check_out(path: StrPath) -> Path:
+    out = check_writable(path, Kind.PROFILE)
+    if (file := out.resolve()).name == PROFILE_FILE and file.with_name(TICKS_FILE).exists():
+        raise InputError(f"{out} says how its recording was made, so it is left alone. Choose another name.")
+    return out
+
+
+def save_fit(fit: Fit, out: Path, source: Path | None = None) -> None:
+    """The comments are those of `out`, else those of `source`, the file of the profile that was fitted."""
+    if _can_become(out, fit):
+        source = out
+    elif _text(out) and not _text(out).startswith(_OPENING):
+        raise InputError(f"{out} is not a profile of this robot, so it is left alone. Choose another name.")
+    if source is None:
+        save_profile(fit.robot, out, fit.note())
+        return
+    old = load_robot(source).values()
+    note = "".join(f"# {line}\n" for line in fit.note().splitlines())
+    with replacing(out) as scratch:
+        scratch.write_text(note + _OLD_NOTE.sub("", _text(source)), encoding="utf-8")
+        update_profile(scratch, {name: value for name, value in fit.robot.values().items() if value != old[name]})
+
+
+def _can_become(file: Path, fit: Fit) -> bool:
+    """Whether changing values, and removing none, makes the file the fitted profile."""
+    try:
+        old = load_robot(file)
+    except InputError:
+        return False
+    new = fit.robot.values()
+    return old.name == fit.robot.name and all(new[name] is not None for name, value in old.values().items() if value)
+
+
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig", errors="replace") if file.exists() else ""
