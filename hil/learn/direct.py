@@ -13,6 +13,7 @@ from hil.env import RobotEnv
 from hil.learn.evaluation import Progress
 from hil.learn.network import Network
 from hil.learn.sb3 import EachRollout, network_of, ppo_from, scale_of
+from sim.errors import RobotError
 from sim.task import FORCE_MAX, Reward
 from sim.wrappers import CustomReward, SurvivalBonus
 
@@ -36,6 +37,11 @@ def learn_directly(
 ) -> Network:
     steps = int(seconds / env.robot.dt) // ROLLOUT * ROLLOUT
     model = direct_model(network, env, reward, seed)
-    model.learn(steps, EachRollout(lambda: progress("PPO on the robot", model.num_timesteps / steps)))
+    try:
+        model.learn(steps, EachRollout(lambda: progress("PPO on the robot", model.num_timesteps / steps)))
+    except RobotError:
+        # What it has learned is kept, and the trial meets the same fault and reports it.
+        if model.num_timesteps < ROLLOUT:
+            raise
     progress("PPO on the robot", 1)
     return network_of(model, scale_of(env.robot))

@@ -4,6 +4,8 @@ import numpy as np
 
 from hil.env import RobotEnv
 from hil.learn.evaluation import Progress
+from hil.learn.running import ends_a_run
+from sim.errors import RobotError
 from sim.regulator import lqr
 from sim.task import Array
 
@@ -18,6 +20,7 @@ def excite(env: RobotEnv, seconds: float, rng: np.random.Generator, progress: Pr
     """Drive for `seconds` with the current profile's LQR, so that it does not matter what the policy can do.
 
     After a take-over it pushes more gently. Even a profile too wrong to hold the robot gives short runs.
+    A fault or a pick-up raises its cause.
     """
     regulator, end, boldness = lqr(env.robot), env.host_seconds + seconds, 1.0
     while (steps := round((end - env.host_seconds) / env.robot.dt)) > 5:
@@ -30,7 +33,9 @@ def excite(env: RobotEnv, seconds: float, rng: np.random.Generator, progress: Pr
                 push_until = now + rng.uniform(*PUSH_S)
             target = boldness * SWING_M * (1 if now // SWING_S % 2 else -1)
             observation[0] = np.clip(observation[0] + env.goal - target, -SWING_M, SWING_M)
-            observation, _, terminated, _, _ = env.step(regulator(observation) + push)
+            observation, _, terminated, _, info = env.step(regulator(observation) + push)
             progress("Recording", 1 - (end - env.host_seconds) / seconds)
+        if ends_a_run(info["cause"]):
+            raise RobotError(info["cause"])
         boldness *= 0.8 if terminated else 1
     progress("Recording", 1)

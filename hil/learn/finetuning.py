@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import gymnasium
 import numpy as np
 
+from hil.causes import name_of
 from hil.env import RobotEnv
 from hil.learn.direct import learn_directly
 from hil.learn.evaluation import Progress, no_progress
@@ -17,14 +19,15 @@ from hil.learn.policy import Policy
 from hil.learn.running import mean_return
 from hil.learn.training import train
 from hil.learn.trial import TRIAL_S, try_both
-from hil.recording import FITTED_FILE
+from hil.recording import FITTED_FILE, RETRAINED_FILE
 from hil.recording.reader import Recording
-from sim.errors import InputError, RobotError
+from sim.errors import InputError, LinkError, RobotError
 from sim.files import StrPath
 from sim.profile import Robot
 from sim.profile_file import load_robot, save_profile
-from sim.randomise import FITTED
+from sim.randomise import FITTED, Spread
 from sim.task import Reward
+from sim.wrappers import CustomReward
 
 SECONDS = 60.0
 SECONDS_MIN, SECONDS_MAX = TRIAL_S + 12, 36_000.0
@@ -39,9 +42,11 @@ class Result:
     summary: dict[str, Any]
 
 
-def check_settings(method: str, seconds: float, resuming: bool) -> None:
+def check_settings(method: str, seconds: float, resuming: bool, start: str = "policy") -> None:
     if method not in ("model", "ppo") or (resuming and method == "ppo"):
         raise InputError("The method is 'model' or 'ppo', and only 'model' can resume from a recording.")
+    if start not in ("policy", "lqr") or (start == "lqr" and method == "ppo"):
+        raise InputError("The start is 'policy' or 'lqr', and only the method 'model' can start from the LQR.")
     if not SECONDS_MIN <= seconds <= SECONDS_MAX:
         raise InputError(
             f"Cannot fine-tune in {seconds:g} s, of which the trial takes {TRIAL_S:g}. "
@@ -51,44 +56,59 @@ def check_settings(method: str, seconds: float, resuming: bool) -> None:
 
 def finetune(
     policy: Policy,
-    env: RobotEnv,
+    env: gymnasium.Env[Any, Any],
     *,
     method: Literal["model", "ppo"] = "model",
+    start: Literal["policy", "lqr"] = "policy",
     seconds: float = SECONDS,
     seed: int = 0,
     reward: Reward | None = None,
     resume: Sequence[Recording | StrPath] = (),
     progress: Progress = no_progress,
 ) -> Result:
-    """Spend at most `seconds` under host control, the trial included. `env` is left set up for the result."""
-    check_settings(method, seconds, bool(resume))
+    """Spend at most `seconds` under host control, the trial included. `env` is left set up for the result.
+
+    A fault or a pick-up raises its cause while there is no result yet. Later it only cuts the trial short,
+    and is the summary's `cause`.
+    """
+    check_settings(method, seconds, bool(resume), start)
+    env, reward = _unwrapped(env, reward)
     earlier = [Recording.load(recording) for recording in resume]
     own, begun_s, falls = env.own_robot, env.host_seconds, env.falls
-    start = load_robot(policy.profile_for(own))
+    known = load_robot(policy.profile_for(own))
+    for recording in earlier:
+        recording.check_made_with(known)
     recorder = env.recorder or env.record("runs")
-    env.configure(start)
+    env.configure(known)
     learning_s, details = seconds - TRIAL_S - SPARE_S, {}
 
-    if method == "ppo":
-        tuned = Policy(learn_directly(policy, env, learning_s, reward, seed, progress).layers, start, own)
-    else:
-        fit = _record_and_fit(env, own, earlier, learning_s, np.random.default_rng(seed), progress)
-        save_profile(fit.robot, recorder.folder / FITTED_FILE, fit.note())
-        details = {"fit": fit.summary()}
-        retrained = train(fit.robot, start=policy, seed=seed, reward=reward, spread=FITTED, progress=progress)
-        tuned = Policy(retrained.layers, fit.robot, own)
-
-    trial = try_both(env, policy, start, tuned, reward, progress)
-    if not trial.tuned_wins:
-        env.configure(start)
+    with env.job():
+        if method == "ppo":
+            fitted, network = known, learn_directly(policy, env, learning_s, reward, seed, progress)
+        else:
+            fit = _record_and_fit(env, known, earlier, learning_s, np.random.default_rng(seed), progress)
+            save_profile(fitted := fit.robot, recorder.folder / FITTED_FILE, fit.note())
+            details = {"fit": fit.summary()}
+            spread = FITTED if fit.improved or policy.fitted_from else Spread()
+            first = policy if start == "policy" else start
+            network = train(fitted, start=first, seed=seed, reward=reward, spread=spread, progress=progress)
+        tuned = policy.successor(network.layers, fitted, own)
+        tuned.save(recorder.folder / RETRAINED_FILE)
+        trial = try_both(env, policy, known, tuned, reward, progress)
+    with suppress(LinkError):  # the result outlasts the link
+        env.configure(fitted if trial.tuned_wins else known)
     summary = {
         "method": method,
         "robot_seconds": round(env.host_seconds - begun_s, 2),
         "falls": env.falls - falls,
+        "fall_causes": [name_of(cause) for cause in env.drops.causes[falls:]],
+        "cause": trial.cause,
+        "start": start,
         "return_before": mean_return(trial.original),
         "return_after": mean_return(trial.tuned if trial.tuned_wins else trial.original),
         "return_tuned": mean_return(trial.tuned),
         "kept": "tuned" if trial.tuned_wins else "original",
+        "retrained": str(recorder.folder / RETRAINED_FILE),
         "trial": asdict(trial),
         **details,
     }
@@ -96,9 +116,22 @@ def finetune(
     return Result(tuned if trial.tuned_wins else policy, recorder.folder, summary)
 
 
+def _unwrapped(env: Any, reward: Reward | None) -> tuple[RobotEnv, Reward | None]:
+    """A policy works in the robot's own units, so of the wrappers only a CustomReward matters."""
+    while isinstance(env, gymnasium.Wrapper):
+        reward = reward or (env.reward if isinstance(env, CustomReward) else None)
+        env = env.env
+    if not isinstance(env, RobotEnv):
+        raise InputError(
+            f"Fine-tuning needs a hil.RobotEnv, wrapped or not, and this is a {type(env).__name__}. "
+            "To go on in simulation, use train(robot, start=policy)."
+        )
+    return env, reward
+
+
 def _record_and_fit(
     env: RobotEnv,
-    own: Robot,
+    known: Robot,
     earlier: list[Recording],
     seconds: float,
     rng: np.random.Generator,
@@ -112,13 +145,13 @@ def _record_and_fit(
 
     if earlier:
         with suppress(TooLittleData):
-            env.configure((fit := identify(earlier, own)).robot)
+            env.configure((fit := identify(earlier, known)).robot)
     for share in STAGES:
         if (remaining := begun_s + share * seconds - env.host_seconds) > 1:
             excite(env, remaining, rng, show)
             env.recorder.flush()
             with suppress(TooLittleData):
-                env.configure((fit := identify([*earlier, env.recorder.folder], own)).robot)
+                env.configure((fit := identify([*earlier, env.recorder.folder], known)).robot)
     progress("Recording", 1)
     if fit is None:
         raise RobotError(

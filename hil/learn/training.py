@@ -42,7 +42,9 @@ def train(
     tensorboard: StrPath | None = None,
     progress: Progress = no_progress,
 ) -> Policy:
-    """A policy for robots drawn about the profile. `steps` is PPO's budget."""
+    """A policy for robots drawn about the profile. `steps` is PPO's budget. The result descends from `start`."""
+    if not isinstance(start, Network) and start not in ("lqr", "scratch"):
+        raise InputError(f"Cannot start from {start!r}. Give 'lqr', 'scratch' or a Policy.")
     scratch = start == "scratch"
     steps = (STEPS_SCRATCH if scratch else STEPS_WARM) if steps is None else steps
     if not 0 <= steps <= STEPS_MAX:
@@ -57,8 +59,6 @@ def train(
 
     if not scratch:
         network = max(network, tune_gains(network, objective, rng, progress), key=score)
-    if isinstance(start, Network) and score(regulator := _first_network(profile, True, rng)) > score(network):
-        network = max(regulator, tune_gains(regulator, objective, rng, progress), key=score)  # past mending
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # more are slower on so small a network, and make results depend on the machine
     try:

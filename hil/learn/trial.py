@@ -2,22 +2,26 @@
 
 from dataclasses import dataclass, field
 
+from hil.causes import name_of
 from hil.env import RobotEnv
 from hil.learn.evaluation import Progress
 from hil.learn.policy import Policy
-from hil.learn.running import Episode, play
+from hil.learn.running import TAKE_OVERS, Episode, followed_up, play
+from sim.errors import RobotError
 from sim.profile import Robot
 from sim.task import GOAL_RANGE_M, Reward
 
 GOALS = (GOAL_RANGE_M, -GOAL_RANGE_M) * 2
 EPISODE_S = 3.0
 TRIAL_S = 2 * len(GOALS) * EPISODE_S
+_POLICYS_DOING = ("", "fall", *TAKE_OVERS)  # an episode with another cause says nothing about its policy
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trial:
     original: list[Episode] = field(default_factory=list)
     tuned: list[Episode] = field(default_factory=list)
+    cause: str = ""  # what ended it early
 
     @property
     def tuned_wins(self) -> bool:
@@ -33,24 +37,42 @@ def try_both(
     reward: Reward | None,
     progress: Progress,
 ) -> Trial:
-    """Each policy runs with its own profile and envelope, as it would if kept. The best profile known holds."""
+    """Each policy runs with its own profile and envelope, as it would if kept. The best profile known holds.
+
+    A fault or a pick-up ends the trial, and the pairs of episodes that it has by then decide.
+    """
     trial, best = Trial(), env.robot
     steps, start = round(EPISODE_S / best.dt), env.host_seconds
-    for goal in GOALS:
-        pair = []
-        for policy, robot in ((original, original_robot), (tuned, best)):
-            env.configure(robot, hold_as=best)
-            show = lambda: progress("Trial", (env.host_seconds - start) / TRIAL_S)  # noqa: E731
-            pair.append(play(env, policy, reward, show, goal=goal, steps=steps, settle_s=3.0))
-        # An episode cut short by the link or a fault says nothing about its policy.
-        if all(episode.terminated or not episode.cause for episode in pair):
-            trial.original.append(pair[0])
-            trial.tuned.append(pair[1])
+
+    def show() -> None:
+        progress("Trial", (env.host_seconds - start) / TRIAL_S)
+
+    def turn(policy: Policy, robot: Robot, goal: float) -> Episode:
+        env.configure(robot, hold_as=best)
+        return followed_up(env, play(env, policy, reward, show, goal=goal, steps=steps, settle_s=3.0))
+
+    try:
+        for goal in GOALS:
+            first = turn(original, original_robot, goal)
+            if first.fault:
+                raise RobotError(first.fault)
+            second = turn(tuned, best, goal)
+            if all(name_of(episode.cause) in _POLICYS_DOING for episode in (first, second)):
+                trial.original.append(first)
+                trial.tuned.append(second)
+            if second.fault:
+                raise RobotError(second.fault)
+    except RobotError as error:
+        trial.cause = str(error)
     progress("Trial", 1)
     return trial
 
 
-def _standing(episodes: list[Episode]) -> tuple[int, int, float]:
-    """Among policies that both fail, the one that lasts longer has survived better."""
-    survived = sum(not episode.terminated for episode in episodes)
-    return survived, sum(episode.steps for episode in episodes), sum(episode.total for episode in episodes)
+def _standing(episodes: list[Episode]) -> tuple[bool, int, int, float]:
+    """A fall outweighs any take-overs. Among policies that both fail, the one that lasts longer has done better."""
+    return (
+        not any(episode.dropped for episode in episodes),
+        sum(episode.survived for episode in episodes),
+        sum(episode.steps for episode in episodes),
+        sum(episode.total for episode in episodes),
+    )

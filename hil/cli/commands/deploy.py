@@ -6,6 +6,7 @@ from hil.connect import warn_of_reboot
 from hil.deploy.block import block_of
 from hil.deploy.install import deploy, remove
 from hil.learn.policy import Policy
+from hil.learn.verdict import shortcoming, simulated
 from hil.link.discovery import only_port
 from sim.errors import InputError
 from sim.profile_file import load_robot
@@ -23,6 +24,8 @@ def main(options: Namespace) -> Report:
     robot = load_robot(chosen_profile(options, policy, hardware=True))
     if policy:
         block_of(policy, robot)  # refuses one that does not fit before anything is asked
+        if failure := shortcoming(simulated(policy, robot)):
+            raise InputError(f"{failure} Nothing was stored. Train it further, or make one with `hil train`.")
         say(WARNING)
         if not confirm("Store it?", options.yes):
             raise InputError("Nothing was changed.")

@@ -3,12 +3,12 @@ from argparse import Namespace
 
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Bars, Report
-from sim.files import check_writable
+from sim.files import Kind, check_writable
 
 
 def main(options: Namespace) -> Report:
-    profile, out = chosen_profile(options), check_writable(options.out)
-    from hil.learn import evaluate, train  # after the input is checked, since torch is slow to import
+    profile, out = chosen_profile(options), check_writable(options.out, Kind.POLICY)
+    from hil.learn import train, verdict  # after the input is checked, since torch is slow to import
 
     begun = time.perf_counter()
     policy = train(
@@ -20,10 +20,14 @@ def main(options: Namespace) -> Report:
         progress=Bars(),
     )
     seconds = time.perf_counter() - begun
+    score = verdict.simulated(policy, profile, options.seed + 1)
+    if failure := verdict.shortcoming(score):
+        out = out.with_suffix(f".failed{out.suffix}")  # so that it replaces no policy that works
+        longer = "Give it more --steps, or leave out --from-scratch. " * options.from_scratch
+        failure += f" {longer}If `hil eval lqr` fails too, check the profile's figures and their units."
     policy.save(out)
-    score = evaluate(policy, profile, seed=options.seed + 1)
     text = (
         f"Trained for {profile.name!r} in {seconds:.1f} s: mean return {score.mean_return:.1f}, "
         f"survival {score.survival:.1%} in simulation. Wrote {out}."
     )
-    return Report({"train_seconds": seconds, "out": str(out), **score.summary()}, text)
+    return Report({"train_seconds": seconds, "out": str(out), **score.summary()}, text, failure)

@@ -52,7 +52,7 @@ def test_it_copes_with_a_useless_policy_and_a_profile_that_is_far_off(trained):
     far_off = {"calibration.dead_band": 0.35, "motor.stall_torque_nm": 0.22, "body.com_height_m": 0.08}
     truth = REFERENCE.changed(far_off | {"body.inertia_kgm2": 0.004, "link.delay_ms": 15})
     mock = hil.Mock(truth)
-    policy = finetune(limp(trained()), connect(mock, REFERENCE)).policy
+    policy = finetune(limp(trained()), connect(mock, REFERENCE), start="lqr").policy
     assert mock.falls == 0
     assert judge(truth, policy, policy.profile_for(REFERENCE), seed=1).mean_return > 200
 
@@ -87,7 +87,10 @@ def test_the_trial_goes_by_survival_then_return_and_a_tie_keeps_the_original():
 
 @pytest.mark.parametrize("fault", ["unplug", "battery_low", "left_blocked"])
 def test_an_interrupted_run_keeps_its_recording(fault, trained):
-    env = connect(hil.Mock(worn(REFERENCE, 1), faults=[f"{fault}@35"]), REFERENCE)
+    mock = hil.Mock(worn(REFERENCE, 1))
+    env = connect(mock, REFERENCE)
+    env.reset()
+    mock.inject(f"{fault}@30")
     with pytest.raises(hil.RobotError, match=f"^{fault.replace('left_blocked', 'stall_left')}"), env:
         finetune(trained(), env)
     earlier = Recording.load(env.recorder.folder)
@@ -110,13 +113,16 @@ def test_direct_ppo_starts_from_the_policy_and_explores_gently(trained):
 
 
 def test_a_plain_run_is_enough_to_identify_and_a_short_one_is_refused(trained):
-    env = connect(hil.Mock(), record="runs")
+    weak = REFERENCE.changed({"motor.stall_torque_nm": 0.7 * REFERENCE.motor.stall_torque_nm})
+    weak = weak.changed({"calibration.dead_band": 0.12})
+    env = connect(hil.Mock(weak), REFERENCE, record="runs")
     running.run(env, trained(), quiet, seconds=1)
     env.recorder.flush()
     with pytest.raises(hil.InputError, match="too little"):
         identify(env.recorder.folder)
     running.run(env, trained(), quiet, seconds=30)
     env.close()
-    truth = REFERENCE.values()
-    for finding in identify(env.recorder.folder).findings[:5]:
-        assert finding.status == "uncertain" or np.abs(np.log(finding.after / truth[finding.name])) < 0.35
+    truth, fitted = (robot.values() for robot in (weak, identify(env.recorder.folder).robot))
+    for name in ("body.com_height_m", "motor.stall_torque_nm", "motor.no_load_rpm"):
+        assert abs(np.log(fitted[name] / truth[name])) < 0.25, name
+    assert fitted["calibration.dead_band"] == pytest.approx(truth["calibration.dead_band"], abs=0.04)

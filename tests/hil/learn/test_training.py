@@ -6,6 +6,9 @@ import pytest
 import hil
 import sim
 from hil.learn import evaluate, train
+from hil.learn.network import Network
+from hil.learn.objective import Objective
+from hil.learn.training import COPIES, ROLLOUT, WIDTH
 from tests.helpers import ROBOTS
 
 
@@ -26,6 +29,16 @@ def test_a_policy_beats_the_lqr_without_more_jitter(name, trained):
     assert ours.survival >= 0.99
     assert ours.mean_return > theirs.mean_return
     assert ours.jitter.mean() <= 1.5 * theirs.jitter.mean()
+
+
+def test_ppo_changes_the_network_and_its_result_is_scored(monkeypatch):
+    scored, scores = [], Objective.scores
+    monkeypatch.setattr(Objective, "scores", lambda *given: scored.append(given[1]) or scores(*given))
+    policy = train("reference", steps=2 * COPIES * ROLLOUT)
+    outputs = [network.layers[-1].weights for network in scored if isinstance(network, Network)]
+    # Tuning the gains leaves the last layer with the LQR's one weight.
+    assert (np.count_nonzero(outputs[0]), np.count_nonzero(outputs[-1])) == (1, WIDTH)
+    assert evaluate(policy, "reference").survival >= 0.99
 
 
 def test_a_seed_repeats_its_policy():

@@ -1,0 +1,23 @@
+"""Whether a policy balances well enough to be called trained, or to be left alone on the board."""
+
+from hil.learn.evaluation import Episodes, evaluate
+from hil.learn.policy import Policy
+from sim.profile_file import ProfileLike
+from sim.randomise import FITTED, Spread
+
+SURVIVAL_MIN = 0.8  # a working policy still loses a few episodes, on the most extreme of the robots drawn
+
+
+def simulated(policy: Policy, current: ProfileLike, seed: int = 0) -> Episodes:
+    """On robots drawn about the profile that it would run with, which vary less once that is fitted."""
+    return evaluate(policy, policy.profile_for(current), seed=seed, spread=FITTED if policy.fitted_from else Spread())
+
+
+def shortcoming(score: Episodes) -> str:
+    """Empty if the policy balances."""
+    if score.survival >= SURVIVAL_MIN:
+        return ""
+    return (
+        f"The policy does not balance: it lasts {score.survival:.0%} of its episodes in simulation, "
+        f"and {SURVIVAL_MIN:.0%} are needed."
+    )
