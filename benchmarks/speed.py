@@ -1,4 +1,7 @@
-"""Us beside our peers, in one run on one thread. Leave the computer idle. Argument: minutes of latency (10)."""
+"""Us beside our peers, in one run on one thread. Leave the computer idle.
+
+Argument: minutes of latency (10), or `training` for that part alone.
+"""
 
 import time
 import timeit
@@ -11,37 +14,38 @@ from stable_baselines3 import PPO
 import hil
 import sim
 from benchmarks import FRESH, latency, row
-from hil.learn import evaluate
-from sim import task
+from hil.learn import evaluate, train
+from hil.learn.objective import Objective
+from hil.learn.sb3 import BatchVecEnv, EachRollout, scale_of
 from tests.helpers import ROBOTS, command, connect
 
+ROBOT = "reference"
+SEEDS = range(FRESH, FRESH + 3)
+PEER_STEPS = 1_500_000
+PEER_CHECKS = 30
+SAME_RESULT = 0.99  # of a mean return, with at least this survival
 
-class PlainCartPole(gymnasium.Env):
-    """The task as a tutorial would write it, in numpy."""
 
-    observation_space, action_space = task.observation_space(), task.action_space()
+def peer_ppo(seed, steps):
+    """PPO as a skilled user would set it up, on our vector simulation, with the survival bonus and scaling.
 
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.state, self.steps = self.np_random.uniform(-1, 1, 4) * (1, 0, 0.1, 0), 0
-        return self.state.astype(np.float32), {}
+    Returns the model, and its policy at intervals with the seconds of training by then.
+    """
+    profile, rng = sim.load_profile(ROBOT), np.random.default_rng(seed)
+    copies = BatchVecEnv(Objective(profile, sim.Spread(), None, rng), 256, 0.03, rng)
+    model = PPO(
+        "MlpPolicy", copies, n_steps=32, batch_size=1024, n_epochs=4, learning_rate=lambda left: 1e-2 * left,
+        policy_kwargs={"net_arch": {"pi": [16, 16], "vf": [32, 32]}, "log_std_init": -2}, seed=seed, device="cpu",
+    )  # fmt: skip
+    curve, begun = [], time.perf_counter()
 
-    def step(self, action):
-        def slope(state):
-            _, speed, tilt, rate = state
-            sin, cos = np.sin(tilt), np.cos(tilt)
-            pitch = (9.81 * sin - cos * (force + 0.05 * rate**2 * sin) / 1.1) / (0.5 * (4 / 3 - 0.1 * cos**2 / 1.1))
-            return np.array([speed, (force + 0.05 * (rate**2 * sin - pitch * cos)) / 1.1, rate, pitch])
+    def keep():
+        if model.num_timesteps * PEER_CHECKS >= (len(curve) + 1) * steps:
+            curve.append((time.perf_counter() - begun, hil.Policy.from_sb3(model, profile, scale_of(profile))))
 
-        force = float(np.clip(action[0], -10, 10))
-        k1 = slope(self.state)
-        k2 = slope(self.state + 0.01 * k1)
-        k3 = slope(self.state + 0.01 * k2)
-        x, speed, tilt, rate = self.state = self.state + (k1 + 2 * k2 + 2 * k3 + slope(self.state + 0.02 * k3)) / 300
-        self.steps += 1
-        reward = 0.5 * (abs(tilt) < 0.05 and abs(x) < 0.1) - (0.1 * x**2 + 0.1 * speed**2 + tilt**2 + 0.1 * rate**2)
-        observation = np.clip(self.state, self.observation_space.low, self.observation_space.high).astype(np.float32)
-        return observation, reward, bool(abs(x) > 5 or abs(tilt) > np.pi / 2), self.steps >= 500, {}
+    model.learn(steps, EachRollout(keep))
+    keep()
+    return model, curve
 
 
 def step_seconds(env, steps):
@@ -59,16 +63,46 @@ def step_seconds(env, steps):
     return min(timeit.repeat(run, number=1, repeat=5)) / steps
 
 
-def training():
+def timed(make, *arguments, **settings):
     begun = time.perf_counter()
-    model = PPO("MlpPolicy", PlainCartPole(), seed=0).learn(100_000)
-    baseline = time.perf_counter() - begun
-    score = evaluate(hil.Policy.from_sb3(model, "cartpole"), "cartpole")
-    row(
-        "baseline recipe", f"{baseline:.1f} s", "", "", f"return {score.mean_return:.0f}, survival {score.survival:.1%}"
-    )
+    return make(*arguments, **settings), time.perf_counter() - begun
 
-    command("train", "--robot=cartpole", "--steps=1"), command("train", "--steps=1")  # so that all is compiled
+
+def training():
+    """Every way to a controller for one robot, scored on the same 1,000 episodes."""
+
+    def show(way, seconds, score, *more):
+        row(way, f"{seconds:.3g} s", f"{score.mean_return:.1f}", f"{score.survival:.1%}", *more or [""])
+
+    def scored(controller):
+        return evaluate(controller, ROBOT, seed=FRESH + 100)
+
+    train(ROBOT, steps=1)  # so that all is compiled
+    row("Way to a controller", "Time", "Return", "Survival", "First within 1% of")
+    regulator, seconds = timed(sim.lqr, ROBOT)
+    show("the LQR, with no training", seconds, lqr := scored(regulator))
+    for seed in SEEDS:
+        policy, seconds = timed(train, ROBOT, seed=seed)
+        show(f"train, from the LQR, seed {seed}", seconds, ours := scored(policy))
+        policy, seconds = timed(train, ROBOT, seed=seed, start="scratch")
+        show(f"train, from scratch, seed {seed}", seconds, scored(policy))
+        model, curve = peer_ppo(seed, PEER_STEPS)
+        curve = [(seconds, scored(policy)) for seconds, policy in curve]
+        reached = f"the LQR: {first_as_good(curve, lqr)}; train: {first_as_good(curve, ours)}"
+        show(f"Stable-Baselines3's PPO, seed {seed}", *curve[-1], reached)
+    return model
+
+
+def first_as_good(curve, target):
+    for seconds, score in curve:
+        if score.mean_return >= SAME_RESULT * target.mean_return and score.survival >= SAME_RESULT:
+            return f"{seconds:.1f} s"
+    return "never"
+
+
+def every_robot():
+    row("Command", "Time", "Return", "The LQR's", "")
+    command("train", "--robot=cartpole", "--steps=1")  # so that all is compiled
     for name, options, seeds in [
         ("cartpole", [], 5),
         ("cartpole", ["--from-scratch"], 5),
@@ -78,20 +112,21 @@ def training():
         worst = {key: pick(run[key] for run in runs) for key, pick in
                  (("train_seconds", max), ("mean_return", min), ("survival", min), ("jitter", max))}  # fmt: skip
         lqr = evaluate(sim.lqr(name), name, seed=FRESH + 1)
-        quality = f"return {worst['mean_return']:.1f} (LQR {lqr.mean_return:.1f}), survival {worst['survival']:.1%}"
+        quality = f"survival {worst['survival']:.1%}"
         quality += f", jitter {worst['jitter'] / lqr.jitter.mean():.2f} of LQR's" * (name != "cartpole")
-        seconds = worst["train_seconds"]
-        row(f"train {name} {' '.join(options)}, worst of {seeds}", f"{seconds:.1f} s", f"{baseline:.1f} s",
-            f"{baseline / seconds:.1f}", quality)  # fmt: skip
-    return model
+        row(f"train {name} {' '.join(options)}, worst of {seeds}", f"{worst['train_seconds']:.1f} s",
+            f"{worst['mean_return']:.1f}", f"{lqr.mean_return:.1f}", quality)  # fmt: skip
 
 
 def main(minutes=10):
     def compare(work, ours, theirs):
         row(work, f"{ours * 1e6:.1f} us", f"{theirs * 1e6:.1f} us", f"{theirs / ours:.1f}", "")
 
-    row("Work", "Ours", "Peer", "Ratio", "")
     model = training()
+    if minutes == "training":
+        return
+    every_robot()
+    row("Work", "Ours", "Peer", "Ratio", "")
     for copies in (16, 256, 4096):
         theirs = step_seconds(CartPoleVectorEnv(copies), 1000)
         for name in ("TwoWheeledInvertedPendulum-v0", "BalanceSim-v0"):
@@ -101,9 +136,10 @@ def main(minutes=10):
     compare("single BalanceEnv", step_seconds(sim.BalanceEnv(), 20_000), theirs)
 
     observation, policy = np.full(4, 0.1, np.float32), hil.Policy.load("policy.npz")
-    for work, ours in (("default network", policy), ("the peer's own network", hil.Policy.from_sb3(model, "cartpole"))):
-        calls = (lambda ours=ours: ours(observation)), (lambda: model.predict(observation, deterministic=True))
-        compare(f"policy(obs), {work}", *(min(timeit.repeat(call, number=2000, repeat=5)) / 2000 for call in calls))
+    calls = (lambda: policy(observation)), (lambda: model.predict(observation, deterministic=True))
+    compare(
+        "policy(obs), both with two layers of 16", *(min(timeit.repeat(call, number=2000)) / 2000 for call in calls)
+    )
 
     env, spent = connect(hil.Mock(policy.robot)), 0.0
     for _ in range(10):
