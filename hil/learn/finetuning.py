@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -54,6 +54,15 @@ def check_settings(method: str, seconds: float, resuming: bool, start: str = "po
         )
 
 
+def resumable(recordings: Sequence[Recording | StrPath], policy: Policy, robot: Robot) -> list[Recording]:
+    """Their fit will be sent to a standing robot, so they must be of that very one."""
+    loaded = [Recording.load(recording) for recording in recordings]
+    for recording in loaded:
+        as_typed = replace(recording, robot=policy.without_fits(recording.robot))
+        as_typed.check_made_with(policy.without_fits(robot), unfitted=True)
+    return loaded
+
+
 def finetune(
     policy: Policy,
     env: gymnasium.Env[Any, Any],
@@ -73,11 +82,9 @@ def finetune(
     """
     check_settings(method, seconds, bool(resume), start)
     env, reward = _unwrapped(env, reward)
-    earlier = [Recording.load(recording) for recording in resume]
     own, begun_s, falls = env.own_robot, env.host_seconds, env.falls
     known = load_robot(policy.profile_for(own))
-    for recording in earlier:
-        recording.check_made_with(known)
+    earlier = resumable(resume, policy, own)
     recorder = env.recorder or env.record("runs")
     env.configure(known)
     learning_s, details = seconds - TRIAL_S - SPARE_S, {}

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from hil.learn.identification import NOTE, STATUSES, Fit
-from hil.recording import PROFILE_FILE, TICKS_FILE
+from hil.recording import FITTED_FILE, PROFILE_FILE, TICKS_FILE
 from sim.errors import InputError
 from sim.files import Kind, StrPath, check_writable, replacing
+from sim.profile import Robot
 from sim.profile_file import load_robot, save_profile, update_profile
 
 _OPENING = f"# {NOTE.partition('.')[0]}."
@@ -22,28 +23,29 @@ def check_out(path: StrPath) -> Path:
 
 def save_fit(fit: Fit, out: Path, source: Path | None = None) -> None:
     """The comments are those of `out`, else those of `source`, the file of the profile that was fitted."""
-    if _can_become(out, fit):
+    if _describes(out, fit.robot):
         source = out
-    elif _text(out) and not _text(out).startswith(_OPENING):
+    elif _text(out) and not (out.name == FITTED_FILE and _text(out).startswith(_OPENING)):
         raise InputError(f"{out} is not a profile of this robot, so it is left alone. Choose another name.")
     if source is None:
         save_profile(fit.robot, out, fit.note())
         return
-    old = load_robot(source).values()
+    old, robot = load_robot(source).values(), fit.robot
+    # A line cannot be taken out of the file, so an inertia that is left to its estimate gets that as its value.
+    estimates = {"body.inertia_kgm2": robot.body.inertia, "motor.rotor_inertia_kgm2": robot.motor.rotor_inertia}
+    changes = {name: estimates.get(name, value) for name, value in robot.values().items() if value != old[name]}
     note = "".join(f"# {line}\n" for line in fit.note().splitlines())
     with replacing(out) as scratch:
         scratch.write_text(note + _OLD_NOTE.sub("", _text(source)), encoding="utf-8")
-        update_profile(scratch, {name: value for name, value in fit.robot.values().items() if value != old[name]})
+        update_profile(scratch, changes)
 
 
-def _can_become(file: Path, fit: Fit) -> bool:
-    """Whether changing values, and removing none, makes the file the fitted profile."""
+def _describes(file: Path, robot: Robot) -> bool:
     try:
         old = load_robot(file)
     except InputError:
         return False
-    new = fit.robot.values()
-    return old.name == fit.robot.name and all(new[name] is not None for name, value in old.values().items() if value)
+    return (old.name, old.pins) == (robot.name, robot.pins)
 
 
 def _text(file: Path) -> str:

@@ -18,7 +18,7 @@ from sim.profile import Robot
 from sim.profile_file import load_robot
 
 LIMIT_BYTES = 1_000_000_000  # more than two days
-# What tells robots apart. The values that a fit changes cannot, since a fitted profile may be fitted again.
+# What tells robots apart, as the share by which each may differ.
 _SAME_WITHIN = {
     "link.rate_hz": 0.0,
     # These scale the recorded positions.
@@ -32,6 +32,7 @@ _SAME_WITHIN = {
     "motor.rated_v": 0.1,
     "battery.nominal_v": 0.1,
 }
+_SAME_UNTIL_FITTED = dict.fromkeys(("body.com_height_m", "motor.stall_torque_nm", "motor.no_load_rpm"), 0.1)
 _SAME = ("name", "calibration.imu_axes", "calibration.motor_signs", "calibration.encoder_signs")
 _LINE_MAX = 4000
 _CHUNK_BYTES = 2_000_000
@@ -72,11 +73,15 @@ class Recording:
             raise InputError(f"{folder} has no {PROFILE_FILE}. Keep a recording's files together in their folder.")
         return cls(folder, load_robot(folder / PROFILE_FILE), _settings(folder / SETTINGS_FILE), ticks)
 
-    def check_made_with(self, robot: Robot) -> None:
-        """Refuse another robot's recording, whose fit would give this one the wrong gains."""
+    def check_made_with(self, robot: Robot, unfitted: bool = False) -> None:
+        """Refuse another robot's recording, whose fit would give this one the wrong gains.
+
+        If both profiles are `unfitted`, the values that a fit would change must agree too.
+        """
+        shares = _SAME_WITHIN | _SAME_UNTIL_FITTED if unfitted else _SAME_WITHIN
         then, now = self.robot.values(), robot.values()
         then["name"], now["name"] = self.robot.name, robot.name
-        names = [name for name, share in _SAME_WITHIN.items() if abs(then[name] / now[name] - 1) > share]
+        names = [name for name, share in shares.items() if abs(then[name] / now[name] - 1) > share]
         names += [name for name in _SAME if then[name] != now[name]]
         if names:
             differences = "; ".join(f"{name} was {then[name]!r}, and is {now[name]!r} here" for name in names[:4])

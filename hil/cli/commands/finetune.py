@@ -10,7 +10,6 @@ from hil.cli.terminal import Report, say
 from hil.learn.policy import Policy
 from hil.learn.running import falls_in_words
 from hil.learn.verdict import shortcoming, simulated
-from hil.recording.reader import Recording
 from sim.errors import RobotError
 from sim.files import Kind, check_writable
 from sim.profile_file import load_robot
@@ -20,11 +19,9 @@ def main(options: Namespace) -> Report:
     policy, out = Policy.load(options.policy), check_writable(options.out, Kind.POLICY)
     robot = load_robot(chosen_profile(options, policy))
     policy.profile_for(robot)
-    earlier = [Recording.load(folder) for folder in options.resume]
-    for recording in earlier:
-        recording.check_made_with(robot)
-    from hil.learn.finetuning import check_settings, finetune  # torch is slow to import, so check the rest first
+    from hil.learn.finetuning import check_settings, finetune, resumable  # torch is slow, so check the rest first
 
+    earlier = resumable(options.resume, policy, robot)
     start: Literal["policy", "lqr"] = "lqr" if vars(options).get("from_lqr") else "policy"
     check_settings(options.method, options.seconds, bool(earlier), start)
     with recorded_env(options, robot) as (env, view):

@@ -96,3 +96,9 @@ def test_another_robots_recording_is_refused_by_the_difference(lively, change, t
     with pytest.raises(hil.InputError, match=name):
         finetune(trained(), connect(mock, say=quiet), resume=[replace(lively, robot=other)])
     assert not mock.world.motors_on
+
+
+def test_resuming_also_refuses_a_recording_with_other_motors(lively, trained):
+    other = REFERENCE.changed({"motor.stall_torque_nm": 1.0})
+    with pytest.raises(hil.InputError, match="stall_torque_nm was 1"):
+        finetune(trained(), connect(hil.Mock()), resume=[replace(lively, robot=other)])
