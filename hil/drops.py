@@ -40,6 +40,7 @@ class Drops:
         self._link = link
         self._standing: State | None = None  # the state before, if the robot balanced in it
         self._in_doubt_since: int | None = None  # a sequence number
+        self._halfway = (0.0, 0.0)  # the latest tilt and tilt rate while it was less than half toppled
         link.listeners.append(self._hear)
 
     def decide(self) -> None:
@@ -68,7 +69,7 @@ class Drops:
         perhaps_held = state.cause == Cause.LIFT or (state.cause != Cause.FALL and not before.flags & Flag.READY)
         tilt_is_known = not restarted and state.cause != Cause.IMU
         if perhaps_held and tilt_is_known:
-            self._in_doubt_since = before.sequence
+            self._in_doubt_since, self._halfway = before.sequence, pose_of(before)[2:]
         else:
             self.causes.append(self.why_off)
 
@@ -79,10 +80,17 @@ class Drops:
         _, _, tilt, tilt_rate = pose_of(state)
         if periods * robot.dt * growth > TOPPLE_TIME_CONSTANTS:
             self._in_doubt_since = None
-        elif abs(tilt) > toppled and tilt_rate / tilt > FREE_RATE_SHARE * growth:
+        elif abs(tilt) < toppled / 2:
+            self._halfway = tilt, tilt_rate
+        elif abs(tilt) > toppled and _falls_freely(*self._halfway, tilt, tilt_rate, FREE_RATE_SHARE * growth):
             self._in_doubt_since = None
             self.why_off = FALSE_LIFT if self.why_off == describe(Cause.LIFT) else self.why_off
             self.causes.append(self.why_off)
+
+
+def _falls_freely(tilt_then: float, rate_then: float, tilt: float, rate: float, growth: float) -> bool:
+    """It is fast, and has gained the energy of its fall. A hand may lay it down as fast, but at a steady rate."""
+    return rate / tilt > growth and rate**2 - rate_then**2 > growth**2 * (tilt**2 - tilt_then**2)
 
 
 def _slowest_growth(robot: Robot) -> float:

@@ -1,13 +1,17 @@
 """The host's count of falls, against the mock's."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 import hil
 import sim
 from hil.causes import name_of
+from hil.drops import Drops
 from hil.learn import running
 from hil.link import connection
-from hil.link.messages import Cause, Mode, State
+from hil.link.messages import RATE_SCALE, TILT_SCALE, Cause, Flag, Mode, State
 from tests.helpers import ROBOTS, Driver, connect, quiet
 
 LANDING_S = 1.5
@@ -76,3 +80,17 @@ def test_restarting_the_mock_with_a_seed_is_no_fall():
     env.reset()
     env.reset(seed=1)
     assert env.falls == 0
+
+
+@pytest.mark.parametrize(
+    ("tilt_at", "falls"), [(lambda t: 0.01 * np.cosh(9 * t), 1), (lambda t: 3.5 * t, 0)], ids=["free", "in a hand"]
+)
+def test_a_hand_that_lays_it_down_as_fast_as_it_would_fall_is_told_apart(tilt_at, falls):
+    link = SimpleNamespace(listeners=[], robot=sim.load_profile("reference"))
+    drops, blank = Drops(link), State._make([0] * len(State._fields))._replace(flags=Flag.CONFIGURED)
+    times = np.arange(0, 1, link.robot.dt)
+    for sequence, (tilt, rate) in enumerate(zip(tilt_at(times), np.gradient(tilt_at(times), times), strict=True)):
+        mode, cause = (Mode.FAULT, Cause.LIFT) if sequence else (Mode.HOLD, Cause.NONE)
+        pose = {"tilt": tilt * TILT_SCALE, "tilt_rate": rate * RATE_SCALE}
+        link.listeners[0](blank._replace(sequence=sequence, mode=mode, cause=cause, **pose))
+    assert len(drops.causes) == falls
