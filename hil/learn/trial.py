@@ -14,6 +14,7 @@ from sim.task import GOAL_RANGE_M, Reward
 GOALS = (GOAL_RANGE_M, -GOAL_RANGE_M) * 2
 EPISODE_S = 3.0
 TRIAL_S = 2 * len(GOALS) * EPISODE_S
+LASTED_SHARE = 0.9  # of the other's steps counts as lasting as long, since a take-over's exact moment is chance
 _POLICYS_DOING = ("", "fall", *TAKE_OVERS)  # an episode with another cause says nothing about its policy
 
 
@@ -26,7 +27,9 @@ class Trial:
     @property
     def tuned_wins(self) -> bool:
         """By survival, then by return. A tie keeps the original."""
-        return _standing(self.tuned) > _standing(self.original)
+        steps = [sum(episode.steps for episode in episodes) for episodes in (self.tuned, self.original)]
+        enough = LASTED_SHARE * max(steps)
+        return _standing(self.tuned, steps[0] >= enough) > _standing(self.original, steps[1] >= enough)
 
 
 def try_both(
@@ -68,11 +71,11 @@ def try_both(
     return trial
 
 
-def _standing(episodes: list[Episode]) -> tuple[bool, int, int, float]:
+def _standing(episodes: list[Episode], lasted: bool) -> tuple[bool, int, bool, float]:
     """A fall outweighs any take-overs. Among policies that both fail, the one that lasts longer has done better."""
     return (
         not any(episode.dropped for episode in episodes),
         sum(episode.survived for episode in episodes),
-        sum(episode.steps for episode in episodes),
+        lasted,
         sum(episode.total for episode in episodes),
     )

@@ -75,14 +75,17 @@ def test_while_a_fitted_profile_holds_an_episode_keeps_its_own_envelope(trained)
 
 
 def test_the_trial_goes_by_survival_then_return_and_a_tie_keeps_the_original():
-    def episodes(total, terminated=False):
-        return [Episode(1, total, 150, terminated, "")]
+    def episodes(total, terminated=False, steps=150, dropped=False):
+        return [Episode(1, total, steps, terminated, "", dropped)]
 
     assert Trial(episodes(50, True), episodes(10)).tuned_wins
     assert Trial(episodes(10), episodes(11)).tuned_wins
     assert not Trial(episodes(10), episodes(50, True)).tuned_wins
     assert not Trial(episodes(10), episodes(10)).tuned_wins
     assert not Trial().tuned_wins
+    assert Trial(episodes(-1, True, 20), episodes(-5, True, 100)).tuned_wins
+    assert Trial(episodes(10, True, 103), episodes(20, True, 100)).tuned_wins
+    assert not Trial(episodes(10, True), episodes(50, True, dropped=True)).tuned_wins
 
 
 @pytest.mark.parametrize("fault", ["unplug", "battery_low", "left_blocked"])
