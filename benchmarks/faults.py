@@ -1,13 +1,10 @@
 """Reaction times at the motor outputs, the worst of 5 robots of each profile; then damaged links."""
 
-import contextlib
-
-import hil
 from benchmarks import FRESH, row
 from hil.learn import running, train
 from hil.link.messages import Mode
 from hil.mock.faults import KINDS, MOUNTINGS
-from tests.helpers import ROBOTS, Driver, MotorWatch, mismatched, quiet, reaction
+from tests.helpers import ROBOTS, Driver, MotorWatch, mismatched, motors_run_unheld, quiet, reaction
 
 CUT_OFFS = ("i2c_dead", "imu_frozen", "lift", "left_blocked", "right_encoder_loose", "battery_off", "battery_flat")
 SAMPLES = [(name, seed) for name in ROBOTS for seed in range(FRESH, FRESH + 5)]
@@ -50,12 +47,13 @@ def miswiring():
                 right = (fault.endswith("encoder_reversed") and env.robot.pins.single_channel) or (
                     "mounting" in fault and MOUNTINGS[int(fault.split(":")[1])] == env.robot.calibration.imu_axes
                 )
-                watch, env.stand_up_s = MotorWatch(mock), 6
-                with contextlib.suppress(hil.RobotError):
-                    env.reset()
-                if watch.on_at is not None and not right:
-                    times.append((watch.off_at or float("inf")) - watch.on_at)
-        row(group[0].split(":")[0], f"{max(times):.2f} s after starting", f"{len(times)} starts")
+                if not right:
+                    times.append(motors_run_unheld(mock, env))
+        row(
+            group[0].split(":")[0],
+            f"{max(times):.2f} s after the hand has gone",
+            f"{times.count(0)} of {len(times)} before",
+        )
 
 
 def damage():
@@ -71,7 +69,7 @@ def damage():
         driver = Driver(env, policy)
         mock.inject("noise:0.05@1")
         driver.drive()
-        env.close()
+        mock.inject("host_silent")
         mock.advance(3)
         holding += mock.world.motors_on and not mock.falls
         mock.advance(7.1)

@@ -49,9 +49,10 @@ def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any
     after = judge(truth, result.policy, result.policy.profile_for(robot), seed)
 
     say("4. Storing the result on the board, and standing the robot up with no host.")
-    deploy(result.policy, mock.port(), robot)
+    deploy(result.policy, mock.port(), robot, lambda _: None)
     mock.restart(seed)
-    mock.advance(3)
+    mock.hand.do(Pose.LIE)
+    mock.advance(4)
     mock.hand.do(Pose.STAND)
     mock.advance(ALONE_S)
     return {

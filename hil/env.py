@@ -193,7 +193,7 @@ class RobotEnv(PendulumEnv):
         self.link.request(Want.STOP)
 
     def close(self) -> None:
-        """Leave the robot holding, until it is picked up or the host's time-out passes."""
+        """Leave the robot holding, for up to ten minutes or until it is picked up."""
         self.running = False
         self._leave()
         super().close()

@@ -1,14 +1,17 @@
 """Getting the robot into a settled hold, with the user's help only when it is down, and leaving it safely."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
 from hil.causes import RESTARTED, describe
+from hil.exits import is_interrupted
 from hil.link.connection import Connection
-from hil.link.messages import Cause, Cue, Flag, Mode, Pose, Request, State, Want
+from hil.link.messages import PARKED_S_MAX, Cause, Cue, Flag, Mode, Pose, Request, State, Want
 from hil.safety import pose_of
 from sim.errors import LinkError, RobotError
 from sim.limits import drift_allowance
+from sim.profile import Limits
 
 Say = Callable[[str], None]
 
@@ -18,6 +21,11 @@ CALM = (0.1, 0.07, 0.025, 0.4)  # bounds on x, speed, tilt and tilt rate
 CALM_S = 0.06
 FAILED_STARTS = 3
 ONE_CHANNEL_DRIFT_M_S = 0.0006  # above the worst measured; see docs/benchmarks.md
+_PUT_DOWN = "Its wheels turn freely. Put the robot down on the floor, upright, and let go."
+_FELL_AT_ONCE = (
+    "fall: The robot fell as soon as it was let go, and would again, so the profile must be wrong for it. "
+    "Run `hil check`, `hil doctor` and `hil calibrate`."
+)
 _MENDED_BY_HAND = (Cause.FALL, Cause.LIFT, Cause.HOST_LOST)
 
 
@@ -25,7 +33,6 @@ class Stand:
     def __init__(self, connection: Connection, say: Say, configure: Callable[[], None]) -> None:
         self._link, self._say, self._configure = connection, say, configure
         self._said = ""
-        self._up_since = connection.port.now()
 
     def settle(self, limit_s: float, settle_s: float, may_ask: bool = True) -> State:
         """Return once the robot holds calmly near home or, unless it `may_ask` for help, once the motors are off."""
@@ -52,9 +59,10 @@ class Stand:
                 raise RobotError(self._why_not(state, limit_s))
             if state.mode == Mode.FAULT:
                 failed_starts += starting
-                if state.cause not in _MENDED_BY_HAND or failed_starts == FAILED_STARTS:
+                fell_at_once = starting and state.cause == Cause.FALL
+                if fell_at_once or state.cause not in _MENDED_BY_HAND or failed_starts == FAILED_STARTS:
                     link.request(Want.STOP)
-                    raise RobotError(describe(state.cause))
+                    raise RobotError(_FELL_AT_ONCE if fell_at_once else describe(state.cause))
             starting = state.mode == Mode.HOLD and not state.flags & Flag.READY
             self._help(state)
 
@@ -66,8 +74,10 @@ class Stand:
         elif state.mode == Mode.HOST:
             link.send(Request(Want.HOLD))
         elif state.mode == Mode.HOLD and not state.flags & Flag.READY:
-            self._up_since = link.port.now()
-            self._tell("Let go.")
+            if state.flags & Flag.AIRBORNE:
+                self._tell(_PUT_DOWN, Pose.STAND)
+            elif self._said != _PUT_DOWN:
+                self._tell("Let go.")
         elif state.mode == Mode.HOLD:
             if self._drifted():
                 self._tell(
@@ -85,8 +95,7 @@ class Stand:
             self._tell("The robot is down. Stand it up and hold it still.", Pose.STAND)
 
     def _drifted(self) -> bool:
-        worst_drift = (self._link.port.now() - self._up_since) * ONE_CHANNEL_DRIFT_M_S
-        return 0 < drift_allowance(self._link.robot) < worst_drift
+        return _seconds_to_recentring(self._link) < 0
 
     def _tell(self, words: str, pose: Pose | None = None) -> None:
         if words != self._said:
@@ -121,11 +130,30 @@ def wait_for_pick_up(link: Connection, say: Say) -> None:
 
 def leave(link: Connection, say: Say) -> None:
     """Ask for hold, and say what follows. Ctrl-C meanwhile cuts the motors."""
+    interrupted = is_interrupted()
     with suppress(LinkError):  # with no link the device holds, then stops, by itself
         try:
             link.request(Want.HOLD)
+            if seconds := 0 if interrupted else _seconds_to_park(link):
+                link.park(seconds)
         except KeyboardInterrupt:
             link.request(Want.STOP)
             raise
         if link.state.mode == Mode.HOLD:
-            say(f"The robot holds for {link.robot.limits.host_timeout_s:g} s more. Pick it up.")
+            seconds_left = seconds + link.robot.limits.host_timeout_s
+            how_long = f"{seconds_left / 60:.0f} minutes" if seconds_left >= 120 else f"{seconds_left:g} s"
+            say(f"The robot holds for {how_long} more. Pick it up, or give it another command.")
+
+
+def _seconds_to_park(link: Connection) -> int:
+    """Without a battery pin it could drain its cells unnoticed, and a user's own time-out stands."""
+    robot, state = link.robot, link.state
+    fit = state.mode == Mode.HOLD and state.flags & Flag.READY and not state.flags & Flag.BATTERY_LOW
+    if not fit or not robot.pins.battery or robot.limits.host_timeout_s != Limits().host_timeout_s:
+        return 0
+    return int(max(min(PARKED_S_MAX, _seconds_to_recentring(link)) - robot.limits.host_timeout_s, 0))
+
+
+def _seconds_to_recentring(link: Connection) -> float:
+    allowance = drift_allowance(link.robot)
+    return allowance / ONE_CHANNEL_DRIFT_M_S - link.state.standing_s if allowance else math.inf

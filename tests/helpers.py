@@ -98,6 +98,18 @@ def reaction(mock, driver, fault, wait_s=1.5):
     return seconds, name_of(hil.causes.describe(state.cause))
 
 
+def motors_run_unheld(mock, env):
+    """Try to start a robot that is miswired. Returns the seconds for which its motors ran once the hand had gone."""
+    unheld, env.stand_up_s = [], 8
+    env.link.listeners.append(lambda _: unheld.append(mock.world.motors_on and not mock.world.arm.holding))
+    try:
+        env.reset()
+    except hil.RobotError as error:
+        assert re.search("hil (doctor|calibrate)", str(error)), error
+        return sum(unheld) * env.robot.dt
+    return float("inf")
+
+
 def command(*arguments, **settings):
     """Run `hil` in a process of its own, and return its JSON result."""
     done = subprocess.run([*HIL, *map(str, arguments), "--json"], capture_output=True, text=True, **settings)

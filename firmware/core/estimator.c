@@ -55,8 +55,9 @@ static void track_rest(Estimator *e, const Imu *imu)
 {
     low_pass(&e->level, imu->up, TICK_S / 0.1f);
     low_pass(&e->yaw_bias, imu->yaw_rate, TICK_S / 0.4f);
-    low_pass(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.2f);
-    low_pass(&e->tremble, fabsf(e->pose.tilt_rate - e->slow_rate), TICK_S / 0.2f);
+    low_pass(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.35f);
+    low_pass(&e->steady_rate, imu->pitch_rate, TICK_S / 0.06f); /* raw, so that learning the bias is no tremble */
+    low_pass(&e->tremble, fabsf(imu->pitch_rate - e->steady_rate), TICK_S / 0.1f);
     e->still = !beyond(e->slow_rate, 0.12f) && !beyond(e->slip, 0.1f);
     if (!e->still && e->age > AGE_HANDLED)
         e->age = AGE_HANDLED;

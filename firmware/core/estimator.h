@@ -20,7 +20,7 @@ typedef struct {
     float level, sideways;           /* smoothed specific force up and to the left, in g */
     float tremble;                   /* rad/s of quick pitching, while it waits */
     float pitch_bias, yaw_bias;
-    float slow_rate;
+    float slow_rate, steady_rate;
     float age; /* s of evidence behind the tilt and the bias */
     bool still;
 } Estimator;

@@ -6,7 +6,6 @@
 #define RESTING_TICKS TICKS(0.4f)
 #define NUDGE_PER_S 3.5f
 
-#define RACING_SHARE 0.7f      /* of the top speed, which the envelope never allows */
 #define RACING_TICKS TICKS(0.6f) /* longer than it takes to recover from a push */
 #define FLOOR_TEST_SHARE 0.16f /* on top of the gentlest turn, for a quick answer */
 #define TRUSTED_TICKS TICKS(0.08f)
@@ -38,8 +37,8 @@ float guards_nudge(const Guards *g, float steering)
 static bool looks_lifted(Guards *g, const Config *c, const Estimator *e)
 {
     bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
-    bool racing = debounce(&g->racing_ticks, beyond(e->pose.speed, RACING_SHARE * c->top_speed), RACING_TICKS);
-    return rising || beyond(e->slip, 2 * c->climb_max) || racing;
+    bool racing = debounce(&g->racing_ticks, beyond(e->pose.speed, c->racing_speed), RACING_TICKS);
+    return rising || beyond(e->slip, c->slip_max) || racing;
 }
 
 uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimator *e, const Wheel wheels[2])

@@ -4,9 +4,9 @@
 #define GYRO_JUMP (6 * GYRO_COUNTS_PER_RAD_S) /* twice what the lightest robot does in a tick */
 
 /* An axis is 1, 2 or 3 for the IMU's x, y or z, and negative if it points the other way. */
-static float along(const int16_t *counts, int8_t axis, float scale)
+static float along(const int16_t *counts, int8_t axis, int16_t offset, float scale)
 {
-    return axis > 0 ? counts[axis - 1] * scale : counts[-axis - 1] * -scale;
+    return (float)((axis > 0 ? (int32_t)counts[axis - 1] : -(int32_t)counts[-axis - 1]) - offset) * scale;
 }
 
 void imu_update(Imu *imu, const Config *c, const Sample *sample)
@@ -29,9 +29,9 @@ void imu_update(Imu *imu, const Config *c, const Sample *sample)
     /* A live sensor is never free of noise. A brown-out leaves it asleep, but still answering. */
     imu->dead = debounce(&imu->silent_ticks, !changed, TICKS(0.045f));
 
-    imu->forward = along(imu->trusted, c->forward_axis, 1.0f / ACCEL_COUNTS_PER_G) - c->forward_offset;
-    imu->left = along(imu->trusted, c->left_axis, 1.0f / ACCEL_COUNTS_PER_G) - c->left_offset;
-    imu->up = along(imu->trusted, c->up_axis, 1.0f / ACCEL_COUNTS_PER_G) - c->up_offset;
-    imu->pitch_rate = along(imu->trusted + 3, c->left_axis, 1.0f / GYRO_COUNTS_PER_RAD_S);
-    imu->yaw_rate = along(imu->trusted + 3, c->up_axis, 1.0f / GYRO_COUNTS_PER_RAD_S);
+    imu->forward = along(imu->trusted, c->forward_axis, c->forward_offset, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->left = along(imu->trusted, c->left_axis, c->left_offset, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->up = along(imu->trusted, c->up_axis, c->up_offset, 1.0f / ACCEL_COUNTS_PER_G);
+    imu->pitch_rate = along(imu->trusted + 3, c->left_axis, 0, 1.0f / GYRO_COUNTS_PER_RAD_S);
+    imu->yaw_rate = along(imu->trusted + 3, c->up_axis, 0, 1.0f / GYRO_COUNTS_PER_RAD_S);
 }

@@ -38,8 +38,7 @@ bool robot_configure(Robot *r, const uint8_t *config)
     for (uint8_t at = 3; at < FLOATS_END; at += 4)
         if ((config[at] & 0x7F) > 0x46) /* the exponent of 32768 or more, infinity or NaN */
             return false;
-    uint16_t period;
-    memcpy(&period, config + offsetof(Config, period_ticks), sizeof period);
+    uint8_t period = config[offsetof(Config, period_ticks)];
     if (period < 2 || period > 5 || !is_arrangement(config + WIRING_AT, 3) ||
         !is_arrangement(config + offsetof(Config, left_motor), 2) ||
         !is_arrangement(config + offsetof(Config, left_encoder), 2))

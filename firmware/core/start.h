@@ -15,9 +15,9 @@ typedef enum {
 
 typedef struct {
     uint8_t stage;
-    uint8_t opposed;      /* trial turns in a row */
-    bool airborne;        /* by the last trial turn */
+    uint8_t last_turn; /* its TurnResult */
     uint16_t ticks;       /* spent held, or near home */
+    uint16_t contrary_ticks; /* for which the body has gone one way and the encoders the other */
     float expected[2];    /* each wheel's speed by a model, as a share of the top speed */
     float against[2][2];  /* m that each wheel has rolled against its drive, forward and backward */
 } Start;

@@ -28,7 +28,7 @@ TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel
     bool felt = beyond(t->body, FOLLOWED_SHARE * c->trial_turn);
     if (felt && beyond(t->wheels, 0.5f * c->trial_turn) && beyond(t->body, FOLLOWED_SHARE * t->wheels)) {
         if (signbit(t->body) != signbit(t->wheels))
-            result = TURN_OPPOSED;
+            result = signbit(t->body) ? TURN_BODY_WRONG : TURN_WHEELS_WRONG;
         else if (!signbit(t->body))
             result = TURN_FOLLOWED;
     } else if (beyond(t->wheels, c->trial_turn) && !signbit(t->wheels) && t->ticks > TICKS_MIN) {

@@ -11,7 +11,8 @@ typedef enum {
     TURN_PENDING,
     TURN_FOLLOWED, /* the body turned with the wheels */
     TURN_SLIPPED,  /* the wheels turned without it: in the air, or skidding in a firm hand */
-    TURN_OPPOSED,  /* it turned the other way */
+    TURN_BODY_WRONG,   /* the wheels turned as asked, and the body the other way */
+    TURN_WHEELS_WRONG, /* or the reverse */
     TURN_UNCLEAR,  /* nothing turned, or the body turned too little to tell */
 } TurnResult;
 

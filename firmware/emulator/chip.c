@@ -58,6 +58,8 @@ Chip *chip_new(const Pins *pins, Wires *wires, Meters *meters, int boot_address)
     Chip *chip = calloc(1, sizeof *chip);
     avr_t *avr = chip->avr = avr_make_mcu_by_name("atmega328p");
     avr_init(avr);
+    /* A wild program, such as a half-written one, makes simavr write past the end of the RAM. */
+    avr->data = realloc(avr->data, UINT16_MAX + 1);
     avr->frequency = CYCLES_PER_US * 1000000;
     avr->vcc = avr->avcc = avr->aref = 5000;
     avr->reset_pc = (avr_flashaddr_t)boot_address;

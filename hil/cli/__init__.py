@@ -2,12 +2,12 @@
 
 import io
 import json
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from hil.cli.parser import parser
+from hil.exits import exit_on_sigterm
 from sim.errors import BalanceError, InputError
 
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name or a path may be beyond the locale
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
+    exit_on_sigterm()
     try:
         # Each command imports only what it needs, so that none waits for torch without cause.
         report = import_module(f"hil.cli.commands.{options.command}").main(options)

@@ -3,7 +3,7 @@
 import math
 import zlib
 
-from hil.link.messages import Config
+from hil.link.messages import ACCEL_COUNTS_PER_G, Config
 from sim.drive import TICK_S, Drive
 from sim.dynamics import GRAVITY
 from sim.limits import Envelope, traction_limit
@@ -17,6 +17,7 @@ HEADING_RAD_S = 7.0  # the heading loop's bandwidth, unless the motors are too s
 HEADING_GAIN_MAX = 0.7  # share of the voltage for each radian, so that steering leaves most of it for balance
 UPRIGHT_RAD, OFFSET_RAD = 0.2, 0.2  # how far from balance it may start, and what an unmeasured offset can add
 CLIMB_M_S, CLIMB_PER_G = 0.08, 0.5  # a rise that is worth a trial turn: a slow lift's, plus three times the noise
+RACING_SHARE = 0.7  # of the top speed, which the envelope never allows
 USUAL_VIBRATION_G = 0.05  # as measured on a real car
 GENTLE_RAD_S, GENTLE_G = 1.5, 0.1  # a trial turn's wheel speed, and its force as a share of the weight
 
@@ -35,7 +36,10 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
     slack = math.radians(robot.motor.backlash_deg + SPARE_BACKLASH_DEG)
     weight = plant["moment"] * GRAVITY
     forward, left, up = (_imu_axis(calibration.imu_axes, towards) for towards in range(3))
-    forward_offset, left_offset, up_offset = calibration.accel_offset_g or (0.0, 0.0, 0.0)
+    forward_offset, left_offset, up_offset = (
+        round(offset * ACCEL_COUNTS_PER_G) for offset in calibration.accel_offset_g or (0, 0, 0)
+    )
+    climb_max = CLIMB_M_S + CLIMB_PER_G * (robot.sensors.vibration_g or USUAL_VIBRATION_G)
     left_motor, right_motor = _channels(calibration.motor_signs, calibration.motors_swapped)
     left_encoder, right_encoder = _channels(calibration.encoder_signs, calibration.encoders_swapped)
     return Config(
@@ -60,7 +64,9 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
         upright_max=UPRIGHT_RAD + OFFSET_RAD * (calibration.accel_offset_g is None),
         trial_turn=4 * slack * drive.radius / track,
         gentle_share=GENTLE_RAD_S * drive.radius / top_speed + GENTLE_G * robot.body.mass_kg * GRAVITY / stall_force,
-        climb_max=CLIMB_M_S + CLIMB_PER_G * (robot.sensors.vibration_g or USUAL_VIBRATION_G),
+        climb_max=climb_max,
+        slip_max=2 * climb_max,  # the body's pitching adds to this one's noise
+        racing_speed=RACING_SHARE * top_speed,
         forward_offset=forward_offset,
         left_offset=left_offset,
         up_offset=up_offset,

@@ -1,7 +1,6 @@
 """A conversation with one device. It has no threads, and its deadlines come from the port's clock."""
 
 import secrets
-from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -16,6 +15,7 @@ from hil.link.messages import (
     Identity,
     Message,
     Mode,
+    Park,
     Probe,
     Raw,
     Request,
@@ -49,7 +49,6 @@ class Connection:
         self.states = 0  # received so far
         self.lost_states = self.device_bad_frames = self.late_commands = 0
         self.arrived_at = self.port.now()
-        self.faults: Counter[int] = Counter()  # by Cause
         self.listeners: list[Callable[[State], None]] = []
         self._decoder = frames.Decoder()
         self._bytes = 0
@@ -112,6 +111,12 @@ class Connection:
         self.send(Request(want))
         self.catch_up()
         self._ask(Request(want), State, done, REPLY_S)
+
+    def park(self, seconds: int) -> None:
+        """Have a holding robot go on for that long, before the host's time-out begins to count."""
+        self._ask(
+            Park(seconds), State, lambda state: state.mode != Mode.HOLD or bool(state.flags & Flag.PARKED), REPLY_S
+        )
 
     def probe(self, observation: Probe) -> float:
         """The stored policy's force, in newtons. The motors must be off."""
@@ -196,8 +201,6 @@ class Connection:
             self.lost_states += (state.sequence - self.state.sequence - 1) & 0xFFFF
             self.device_bad_frames += (state.bad_frames - self.state.bad_frames) & 0xFF
             self.late_commands += (state.late_commands - self.state.late_commands) & 0xFF
-        if state.mode == Mode.FAULT and self.state.mode != Mode.FAULT and self.states:
-            self.faults[state.cause] += 1
         self.state = state
         self.states += 1
         self.arrived_at = self.port.now()

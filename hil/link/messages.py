@@ -136,17 +136,19 @@ class Config(NamedTuple):
     trial_turn: f32
     gentle_share: f32
     climb_max: f32
-    forward_offset: f32
-    left_offset: f32
-    up_offset: f32
+    slip_max: f32
+    racing_speed: f32
     volts_per_count: f32
     nominal_v: f32
     low_v: f32
     flat_v: f32
     host_timeout_ticks: u16
     reversal_ticks: u16
-    period_ticks: u16
-    slack_edges: u16
+    slack_edges: u8
+    period_ticks: u8
+    forward_offset: i16
+    left_offset: i16
+    up_offset: i16
     forward_axis: i8
     left_axis: i8
     up_axis: i8

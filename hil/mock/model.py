@@ -24,13 +24,10 @@ def model_xml(robot: Robot, conditions: Conditions = PLAIN, imu_share: float = 0
     rolling, patch, softness = CARPET if conditions.carpet else HARD_FLOOR
     grip, slope = conditions.floor_grip, math.radians(conditions.slope_deg)
     ahead, above = _bumper(robot)
-    ridge = payload = ""
+    ridge = ""
     if conditions.ridge_mm:
         ridge = f"""<geom name="ridge" class="floor" type="capsule" size="{RIDGE_RADIUS_M} 3" euler="90 0 0"
           pos="{RIDGE_AHEAD_M} 0 {conditions.ridge_mm / 1000 - RIDGE_RADIUS_M:g}"/>"""
-    if conditions.payload_kg:
-        payload = f"""<geom name="payload" class="looks" type="box" size="{body.depth_m / 2:g} 0.03 0.01"
-            mass="{conditions.payload_kg:g}"/>"""
     return f"""<mujoco model={quoteattr("".join(filter(str.isprintable, robot.name)))}>
   <option timestep="{STEP_S}" integrator="implicitfast" cone="elliptic" impratio="10"
           gravity="{-GRAVITY * math.sin(slope):g} 0 {-GRAVITY * math.cos(slope):g}"/>
@@ -75,7 +72,9 @@ def model_xml(robot: Robot, conditions: Conditions = PLAIN, imu_share: float = 0
       <site name="imu" pos="0 0 {imu_share * top:g}" euler="0 {robot.calibration.balance_point_deg:g} 0"/>
       {_wheel(robot, "left", 1)}
       {_wheel(robot, "right", -1)}
-      <body name="top" pos="0 0 {top:g}">{payload}</body>
+      <body name="top" pos="0 0 {top:g}">
+        <geom name="payload" class="looks" size="{body.depth_m / 4:g}" mass="{conditions.payload_kg or 1e-6:g}"/>
+      </body>
     </body>
   </worldbody>
   <equality>

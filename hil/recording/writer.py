@@ -2,8 +2,6 @@
 
 import itertools
 import json
-import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hil.causes import describe, name_of
+from hil.exits import exit_on_sigterm
 from hil.link.connection import Connection
 from hil.link.messages import NO_DELAY, TILT_SCALE, Flag, Mode, State
 from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
@@ -49,7 +48,7 @@ class Recorder:
             raise InputError(f"Cannot record in {parent}: {error.strerror}. Choose another folder.") from None
         self._file.write(",".join(COLUMNS).encode() + b"\n")
         threading.Thread(target=self._keep_writing, name="recorder", daemon=True).start()
-        _exit_cleanly_on_sigterm()
+        exit_on_sigterm()
 
     def listener(self, link: Connection) -> Callable[[State], None]:
         return lambda state: self._rows.append((state, self.task, link.bad_frames + link.device_bad_frames))
@@ -112,9 +111,3 @@ def _new_folder(parent: Path, label: str) -> Path:
         except FileExistsError:
             continue
         return folder
-
-
-def _exit_cleanly_on_sigterm() -> None:
-    """By default SIGTERM skips all clean-up, which would lose the last rows. A program's own handler stays."""
-    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

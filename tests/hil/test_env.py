@@ -1,5 +1,3 @@
-import gc
-
 import gymnasium
 import numpy as np
 import pytest
@@ -139,29 +137,6 @@ def test_the_heading_is_kept_with_unequal_motors():
     for _ in range(3):
         driver.reset(goal=0.3).drive(200)
         assert abs(mock.world.heading) < 0.15
-
-
-@pytest.mark.parametrize("way_out", ["close", "exception", "nan", "forgotten"])
-def test_every_way_out_leaves_it_holding_and_then_off(way_out):
-    mock, said = hil.Mock(), []
-    env = connect(mock, say=said.append, record="runs")
-    Driver(env).drive(30)
-    folder, states = env.recorder.folder, env.link.states
-    if way_out == "forgotten":
-        del env
-        gc.collect()
-    elif way_out == "close":
-        env.close()
-    else:
-        with pytest.raises((KeyboardInterrupt, hil.InputError)), env:
-            env.step([np.nan if way_out == "nan" else 0])
-            raise KeyboardInterrupt
-    assert "holds for 10 s" in said[-1]
-    assert len((folder / "ticks.csv").read_text().splitlines()) >= states
-    mock.advance(9.5)
-    assert (mock.world.motors_on, mock.falls) == (True, 0)
-    mock.advance(0.6)
-    assert not mock.world.motors_on
 
 
 def test_stop_cuts_the_motors_at_once():

@@ -32,9 +32,9 @@ def main(options: Namespace) -> Report:
     port = options.port or only_port()
     warn_of_reboot(port, say)
     if not policy:
-        remove(port, robot)
+        remove(port, robot, say)
         return Report({"removed": True}, "The board holds no policy now, and moves only when a host asks.")
-    data = deploy(policy, port, robot)
+    data = deploy(policy, port, robot, say)
     text = (
         f"Stored {data['bytes']:,} bytes; the board's force is within {data['largest_error_n']:.3f} N of the host's.\n"
         "Unplug it, switch it off and on, let it lie for 3 s, then stand it up."

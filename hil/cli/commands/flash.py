@@ -10,7 +10,7 @@ from hil.flash.upload import check_uploadable, flash
 from hil.link.discovery import only_port, usb_ports
 from hil.link.messages import PROTOCOL_VERSION
 from sim.errors import InputError, LinkError
-from sim.files import replacing
+from sim.files import Kind, replacing
 from sim.profile import Robot
 from sim.profile_file import load_robot
 
@@ -23,7 +23,7 @@ def main(options: Namespace) -> Report:
     if warning := revision_warning(robot):
         say(warning)
     if options.out:
-        with replacing(options.out) as scratch:
+        with replacing(options.out, Kind.FIRMWARE) as scratch:
             scratch.write_text(image.hex)
         return Report(data | {"out": options.out}, f"Wrote {options.out}: {image.flash_bytes:,} bytes of flash.")
     port = options.port or only_port()
