@@ -34,8 +34,27 @@ _SHARED: dict[str, dict[str, Any]] = {
 _SECONDS = _bounded(float, 0.1, 1_000_000)
 
 
+class _Parser(argparse.ArgumentParser):
+    """The mock's conditions become options only when `hil mock` is typed, since they take 0.1 s to import."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.prog == "hil mock" and "--pose" not in self._option_string_actions:
+            _add_conditions(self)
+        return super().parse_known_args(args, namespace)
+
+
+def _add_conditions(command: argparse.ArgumentParser) -> None:
+    """They stay text here, and `Conditions` checks them."""
+    from hil.mock.conditions import Conditions
+
+    group = command.add_argument_group("conditions", "The hand, sensor and floor are drawn from the seed unless given.")
+    for name, field in Conditions.model_fields.items():
+        action = argparse.BooleanOptionalAction if field.annotation is bool else "store"
+        group.add_argument(f"--{name.replace('_', '-')}", action=action, help=field.description)
+
+
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser("hil", description="Reinforcement learning on a two-wheeled balancing robot.")
+    top = _Parser("hil", description="Reinforcement learning on a two-wheeled balancing robot.")
     top.add_argument("--version", action="version", version=version("balance-hil"))
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -58,6 +77,8 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--out", default="robot.toml", help="the profile to write (default: robot.toml)")
 
+    command("check", "tell from the profile whether the robot can stand, and which figure looks wrong", "--robot")
+
     command("ports", "list serial ports; with --port, tell what one runs", "--robot", "--port")
 
     add = command("flash", "build the firmware for the profile's pins and upload it", "--robot", "--port")
@@ -65,7 +86,7 @@ def parser() -> argparse.ArgumentParser:
 
     command("doctor", "check the link, IMU, battery, motors and encoders", "--robot", "--port")
 
-    add = command("calibrate", "measure mounting, signs, dead band and balance point", "--robot", "--port")
+    add = command("calibrate", "measure the wiring, IMU, encoders, motors and balance point", "--robot", "--port")
     add("--distance", type=_bounded(float, 0.2, 5), default=0.5, help="metres to roll it (default: 0.5)")
     add("--out", help="write this profile instead of updating the given one")
 
@@ -133,8 +154,6 @@ def parser() -> argparse.ArgumentParser:
     add("--worn", action="store_true", help="give it a load, tired motors, a crooked IMU and a slow link")
     add("--fault", action="append", default=[], help="name[:amount][@start][~seconds]; repeatable")
     add("--policy", help="store this policy on it, as `hil deploy` would")
-    add("--tremble-deg", type=_bounded(float, 0, 5), help="how much its hand shakes")
-    add("--let-go-s", type=_bounded(float, 0, 60), help="how late its hand lets go")
     add(
         "--chip",
         nargs="?",
@@ -146,4 +165,7 @@ def parser() -> argparse.ArgumentParser:
     add = command("deploy", "store a policy on the board, to balance with no host", "--robot", "--port")
     add("policy", nargs="?", help="a policy file")
     add("--remove", action="store_true", help="remove the stored policy")
+
+    add = command("export", "write the profile as a MuJoCo model", "--robot")
+    add("--out", default="robot.xml", help="the model to write (default: robot.xml)")
     return top
