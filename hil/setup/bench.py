@@ -1,7 +1,8 @@
 """Raw readings with the motors off or under test, and prompts that advance on the motion sensed."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,11 @@ from sim.errors import RobotError
 USB_V = 5.0  # below this the battery is switched off
 STILL_S = 0.8
 HELD_RAD, LYING_RAD = 0.06, 0.004  # how far the robot may turn and still count as still
+STEADY_G = 0.03  # a slow, even turn looks like a bias to the gyro, but moves the accelerometer by more than this
+
+
+class NotDoneError(RobotError):
+    """What the user was asked to do was not sensed in time."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Reading:
     accel: np.ndarray  # g
     gyro: np.ndarray  # rad/s, with its bias
     moved: np.ndarray  # edges since the last reading
+    volts: float  # of the battery, or its nominal voltage if there is no pin
 
 
 class Bench:
@@ -33,6 +40,7 @@ class Bench:
         self.gyro_bias = np.zeros(3)
         self.imu_passed = self.battery_passed = False  # from then on, a fault must not pass for a measurement
         self._imu_misses = 0
+        self._logs: list[list[Reading]] = []
         self._edges: np.ndarray | None = None
 
     @property
@@ -47,7 +55,24 @@ class Bench:
         edges = np.array([raw.edges_0, raw.edges_1], np.uint16)
         moved = (edges - (edges if self._edges is None else self._edges)).astype(np.int16).astype(int)
         self._edges = edges
-        return Reading(np.divide(raw[:3], ACCEL_COUNTS_PER_G), np.divide(raw[3:6], GYRO_COUNTS_PER_RAD_S), moved)
+        volts = self.volts if self.robot.pins.battery else self.robot.battery.nominal_v
+        accel, gyro = np.divide(raw[:3], ACCEL_COUNTS_PER_G), np.divide(raw[3:6], GYRO_COUNTS_PER_RAD_S)
+        reading = Reading(accel, gyro, moved, volts)
+        for log in self._logs:
+            log.append(reading)
+        return reading
+
+    @contextmanager
+    def logging(self) -> Iterator[list[Reading]]:
+        """A list that collects every reading taken within the block."""
+        self._logs.append([])
+        try:
+            yield self._logs[-1]
+        finally:
+            self._logs.pop()
+
+    def steps(self, seconds: float) -> int:
+        return round(seconds / self.robot.dt)
 
     def _refuse_faults(self, raw: Raw) -> None:
         state = self.link.state
@@ -74,30 +99,27 @@ class Bench:
 
     def wait(self, what: str, done: Callable[[list[Reading]], bool], seconds: float = STILL_S) -> list[Reading]:
         """Until the last `seconds` of readings satisfy `done`."""
-        window: deque[Reading] = deque(maxlen=round(seconds / self.robot.dt))
+        window: deque[Reading] = deque(maxlen=self.steps(seconds))
         deadline = self.link.port.now() + STAND_UP_S
         while self.link.port.now() < deadline:
             window.append(self.read())
             if len(window) == window.maxlen and done(list(window)):
                 return list(window)
-        raise RobotError(f"The robot was not {what} within {STAND_UP_S:g} s. Start again when you are ready.")
+        raise NotDoneError(f"The robot was not {what} within {STAND_UP_S:g} s. Start again when you are ready.")
 
     def rest(self, what: str, fits: Callable[[np.ndarray], bool], within_rad: float = HELD_RAD) -> np.ndarray:
-        """Wait until the robot is still with a direction of up that `fits`, and return that direction."""
+        """Wait until the robot is still with an accelerometer reading that `fits`, and return that reading."""
         lying = within_rad == LYING_RAD
 
         def still(window: list[Reading]) -> bool:
-            gyro, accel = np.array([r.gyro for r in window]), np.array([r.accel for r in window])
+            gyro = np.array([reading.gyro for reading in window])
             turned = np.cumsum(gyro - (gyro.mean(0) if lying else self.gyro_bias), axis=0) * self.robot.dt
-            first, second = (unit(half.mean(0)) for half in np.array_split(accel, 2))
-            steady = np.ptp(turned, axis=0).max() < within_rad and np.linalg.norm(first - second) < 0.02
-            return bool(steady) and fits(second)
+            if np.ptp(turned, axis=0).max() > within_rad:
+                return False
+            first, second = (half.mean(0) for half in np.array_split(np.array([r.accel for r in window]), 2))
+            return bool(np.linalg.norm(first - second) < STEADY_G) and fits(second)
 
         window = self.wait(what, still)
         if lying:
             self.gyro_bias = np.mean([reading.gyro for reading in window], axis=0)
-        return unit(np.mean([reading.accel for reading in window], axis=0))
-
-
-def unit(vector: np.ndarray) -> np.ndarray:
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9))
+        return np.asarray(np.mean([reading.accel for reading in window], axis=0))

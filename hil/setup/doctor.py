@@ -10,13 +10,15 @@ from hil.causes import describe
 from hil.link.connection import Connection
 from hil.link.messages import Cause
 from hil.setup.bench import USB_V, Bench
-from hil.setup.survey import SIDES, Channel, find_channels, find_mounting, imu_axes
+from hil.setup.channels import SIDES, Channel, find_channels
+from hil.setup.mounting import find_mounting
 from sim.profile import Robot
 
 ROUND_TRIP_MAX_MS = 25.0
 UNEVEN_MAX_MS = 3.0
 FULL_SHARE = 1.2  # of nominal_v: a full lithium pack has 1.14, and the board's 5 V reference may be 5% off
 CELL_V, CELL_LOW_V, CELL_FULL_V = 3.7, 3.3, 4.4  # a lithium cell's usual voltage, and what a usable one may read
+GRAVITY_ERROR_G = 0.45  # offsets of 0.2 g on each axis and 5% of scale add up to 0.4
 _MEND = "Run `hil calibrate` to correct the profile."
 
 
@@ -35,7 +37,7 @@ def examine(bench: Bench, may_turn_wheels: Callable[[], bool]) -> Iterator[Check
     if not imu.ok:
         return
     mounting = find_mounting(bench)
-    found, stated = imu_axes(mounting), bench.robot.calibration.imu_axes
+    found, stated = mounting.imu_axes, bench.robot.calibration.imu_axes
     wrong = f", but the profile says {', '.join(stated)}. {_MEND}"
     yield Check(
         "IMU mounting",
@@ -78,7 +80,7 @@ def check_imu(bench: Bench) -> Check:
     if not (bench.link.raw and bench.link.raw.imu_ok):
         return Check("IMU", False, "It gives no readings. Check its wires: 5 V, ground, SDA to A4 and SCL to A5.")
     gravity = np.median(np.linalg.norm([reading.accel for reading in readings], axis=1))
-    if abs(gravity - 1) > 0.2:
+    if abs(gravity - 1) > GRAVITY_ERROR_G:
         return Check(
             "IMU",
             False,

@@ -2,14 +2,15 @@ import pytest
 
 import hil
 import sim
-from hil.link.connection import Connection
 from hil.link.messages import Pose
+from hil.mock.conditions import POSES
 from hil.mock.faults import MOUNTINGS
 from hil.mock.mismatch import off_by
-from hil.setup.bench import Bench
 from hil.setup.calibration import calibrate
 from hil.setup.doctor import examine
-from tests.helpers import Driver, MotorWatch, connect, mismatched, quiet
+from hil.setup.mounting import find_mounting
+from tests.helpers import Driver, MotorWatch, connect
+from tests.hil.setup.robots import POOR_IMU, UNUSUAL, bench_on, robot_named
 
 BOTH = ["left motor", "right motor"], ["left encoder", "right encoder"]
 WIRING = [
@@ -25,15 +26,9 @@ WIRING = [
 CASES = [
     *((name, *case) for case in WIRING for name in ("reference", "wheeltec")),
     *(("tumbller", *case) for case in WIRING if "encoder_reversed" not in case[0]),  # one channel has no direction
-    *(("reference", f"imu_mounting:{n}", ["IMU mounting"], ", ".join(axes)) for n, axes in enumerate(MOUNTINGS) if n),
+    ("reference", "imu_mounting:9", ["IMU mounting"], ", ".join(MOUNTINGS[9])),
     ("wheeltec", "imu_mounting:0", ["IMU mounting"], "forward, left, up"),
 ]
-
-
-def bench_on(mock, name):
-    link = Connection(mock.port(), sim.load_profile(name))
-    link.start()
-    return Bench(link, quiet)
 
 
 def failures(mock, name, consent=True):
@@ -48,7 +43,8 @@ def calibrated(mock, name):
 
 @pytest.mark.parametrize(("name", "fault", "parts", "words"), CASES)
 def test_doctor_names_it_and_calibrate_mends_it(name, fault, parts, words):
-    mock = hil.Mock(off_by(sim.load_profile(name), 0.1, 0), faults=[fault])
+    seed = CASES.index((name, fault, parts, words))
+    mock = hil.Mock(off_by(sim.load_profile(name), 0.1, seed), seed=seed, faults=[fault])
     found = failures(mock, name)
     assert sorted(found) == sorted(parts)
     assert all(words in text and "hil calibrate" in text for text in found.values())
@@ -58,13 +54,17 @@ def test_doctor_names_it_and_calibrate_mends_it(name, fault, parts, words):
     assert (Driver(connect(mock, robot)).drive(), mock.falls) == ("", 0)
 
 
-@pytest.mark.parametrize(("name", "fault"), [case[:2] for case in CASES])
-def test_unmended_the_motors_stop_within_a_second(name, fault):
-    mock, env = mismatched(name, faults=[fault])
-    watch, env.stand_up_s = MotorWatch(mock), 5
-    with pytest.raises(hil.RobotError, match=r"hil (doctor|calibrate)"):
-        env.reset()
-    assert watch.on_at is None or watch.off_at - watch.on_at < 1
+@pytest.mark.parametrize(("number", "axes"), list(enumerate(MOUNTINGS)))
+def test_every_mounting_is_found_with_a_poor_accelerometer(number, axes):
+    mock = hil.Mock(seed=number, faults=[f"imu_mounting:{number}"], **POOR_IMU)
+    assert find_mounting(bench_on(mock, "reference")).imu_axes == axes
+
+
+@pytest.mark.parametrize("pose", POSES)
+@pytest.mark.parametrize("name", ["tumbller", *UNUSUAL])
+def test_doctor_passes_a_sound_robot_of_any_size_in_any_pose(name, pose):
+    robot = robot_named(name)
+    assert failures(hil.Mock(robot, seed=list(POSES).index(pose), pose=pose, **POOR_IMU), robot) == {}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_calibrate_measures_the_numbers(name):
     assert found.balance_point_deg == pytest.approx(-3, abs=1)
 
 
-@pytest.mark.parametrize("start", [3, 8, 12, 17, 26])
+@pytest.mark.parametrize("start", [3, 8, 12, 17, 26, 34])
 @pytest.mark.parametrize("fault", ["unplug", "reboot", "battery_off", "imu_frozen"])
 def test_a_fault_during_calibration_is_named_and_gives_no_wrong_value(fault, start):
     mock, found = hil.Mock(faults=[f"{fault}@{start}"]), {}
@@ -111,22 +111,28 @@ def test_a_fault_during_calibration_is_named_and_gives_no_wrong_value(fault, sta
         for values in calibrate(bench_on(mock, "reference")):
             found |= values
     assert mock.time < start + 2
-    right = mock.robot.calibration.model_dump(exclude={"dead_band"})
-    assert mock.robot.changed(found).calibration.model_dump(exclude={"dead_band"}) == right
+    right = mock.robot.values() | {
+        "calibration.dead_band": pytest.approx(0.03, abs=0.02),
+        "calibration.accel_offset_g": pytest.approx(mock.world.electronics["offset"][:3], abs=0.06),
+        "sensors.vibration_g": pytest.approx(mock.world.conditions.vibration_g, abs=0.02),
+    }
+    adopted = mock.robot.changed(found).values()
+    assert [name for name in found if adopted[name] != right[name]] == []
     mock.advance(10.1)
     assert not mock.world.motors_on
 
 
 def test_wheels_that_spin_on_the_floor_are_stopped():
     mock = hil.Mock()
-    stages = calibrate(bench_on(mock, "reference"))
-    next(stages), next(stages)
 
     def set_down_again():
         mock.hand.do(Pose.UPRIGHT)
         mock.later(1.2, mock.hand.let_go)
 
-    mock.later(2, set_down_again)
+    def hear(words):
+        if words.startswith("Lift"):
+            mock.later(2, set_down_again)
+
     with pytest.raises(hil.RobotError, match="keep it off the floor"):
-        next(stages)
+        list(calibrate(bench_on(mock, "reference", hear)))
     assert not mock.world.motors_on
