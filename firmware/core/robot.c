@@ -77,8 +77,6 @@ static void set_motor(Robot *r, uint8_t channel, int16_t duty)
 /* A channel is 1 or 2 for the left or right pins, and negative if IN1 high drives backward. */
 static void drive_wheel(Robot *r, Wheel *wheel, int8_t channel, int16_t effort)
 {
-    if (r->start.stage == STAGE_HELD)
-        effort = clip_int(effort, rounded(start_share_max(&r->config, wheel) / r->share_per_effort));
     wheel->share = effort * r->share_per_effort;
     int16_t duty = effort_to_duty(effort, r->dead_duty);
     set_motor(r, (uint8_t)(channel < 0 ? -channel : channel) - 1, channel < 0 ? (int16_t)-duty : duty);
@@ -91,6 +89,11 @@ void robot_drive(Robot *r)
         int16_t effort = duty_to_effort(r->duty, r->dead_duty);
         /* Balance comes first, except in a trial turn, which is brief and must work at full duty too. */
         int16_t steering = r->turn.ticks ? r->steering : clip_int(r->steering, DUTY_MAX - abs(r->duty));
+        if (r->start.stage == STAGE_HELD) {
+            int16_t most = rounded(start_share_max(&r->start, &r->config, r->wheels) / r->share_per_effort);
+            steering = clip_int(steering, most);
+            effort = clip_int(effort, most - abs(steering));
+        }
         drive_wheel(r, &r->wheels[0], r->config.left_motor, effort - steering);
         drive_wheel(r, &r->wheels[1], r->config.right_motor, effort + steering);
     } else {

@@ -14,12 +14,19 @@ typedef enum {
 } Stage;
 
 typedef struct {
+    float rolled;           /* m in this trial turn */
+    float speed;            /* its mean in the last one */
+    uint16_t turns_against; /* in a row, in which it went against its drive */
+} WheelWatch;
+
+typedef struct {
     uint8_t stage;
-    uint8_t last_turn; /* its TurnResult */
-    uint16_t ticks;       /* spent held, or near home */
+    uint8_t last_turn;       /* its TurnResult */
+    uint8_t turn_ticks;      /* since this one began */
+    uint16_t ticks;          /* spent held, or near home */
     uint16_t contrary_ticks; /* for which the body has gone one way and the encoders the other */
-    float expected[2];    /* each wheel's speed by a model, as a share of the top speed */
-    float against[2][2];  /* m that each wheel has rolled against its drive, forward and backward */
+    float driven;            /* both motors' shares together, smoothed as their speed is */
+    WheelWatch wheels[2];
 } Start;
 
 void start_begin(Start *start, Turn *turn, Estimator *e);
@@ -27,7 +34,7 @@ void start_begin(Start *start, Turn *turn, Estimator *e);
 /* Call each tick until the stage is ready. Returns CAUSE_NONE, or why the motors must stop. */
 uint8_t start_update(Start *start, Turn *turn, const Config *config, Estimator *e, const Wheel wheels[2]);
 
-/* The most voltage, as a share, that keeps a wheel in the air under 30% of its top speed. */
-float start_share_max(const Config *config, const Wheel *wheel);
+/* The most voltage, as a share, that keeps wheels in the air under 30% of their top speed. */
+float start_share_max(const Start *start, const Config *config, const Wheel wheels[2]);
 
 #endif

@@ -26,11 +26,15 @@ TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel
 
     TurnResult result = t->ticks++ < TICKS_MAX ? TURN_PENDING : TURN_UNCLEAR;
     bool felt = beyond(t->body, FOLLOWED_SHARE * c->trial_turn);
+    if (beyond(t->body, 2 * c->trial_turn)) /* far enough, whatever the wheels say */
+        result = TURN_UNCLEAR;
     if (felt && beyond(t->wheels, 0.5f * c->trial_turn) && beyond(t->body, FOLLOWED_SHARE * t->wheels)) {
         if (signbit(t->body) != signbit(t->wheels))
             result = signbit(t->body) ? TURN_BODY_WRONG : TURN_WHEELS_WRONG;
         else if (!signbit(t->body))
             result = TURN_FOLLOWED;
+        else if (beyond(t->wheels, c->trial_turn))
+            result = TURN_UNCLEAR;
     } else if (beyond(t->wheels, c->trial_turn) && !signbit(t->wheels) && t->ticks > TICKS_MIN) {
         result = felt ? TURN_UNCLEAR : TURN_SLIPPED;
     }

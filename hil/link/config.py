@@ -19,7 +19,7 @@ UPRIGHT_RAD, OFFSET_RAD = 0.2, 0.2  # how far from balance it may start, and wha
 CLIMB_M_S, CLIMB_PER_G = 0.08, 0.5  # a rise that is worth a trial turn: a slow lift's, plus three times the noise
 RACING_SHARE = 0.7  # of the top speed, which the envelope never allows
 USUAL_VIBRATION_G = 0.05  # as measured on a real car
-GENTLE_RAD_S, GENTLE_G = 1.5, 0.1  # a trial turn's wheel speed, and its force as a share of the weight
+GENTLE_RAD_S, GENTLE_M_S2 = 1.5, 0.9  # a trial turn's wheel speed and acceleration, well within any floor's grip
 
 
 def pin_hash(robot: Robot) -> int:
@@ -63,7 +63,7 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
         motor_response=1 - math.exp(-TICK_S / motor_s),
         upright_max=UPRIGHT_RAD + OFFSET_RAD * (calibration.accel_offset_g is None),
         trial_turn=4 * slack * drive.radius / track,
-        gentle_share=GENTLE_RAD_S * drive.radius / top_speed + GENTLE_G * robot.body.mass_kg * GRAVITY / stall_force,
+        gentle_share=GENTLE_RAD_S * drive.radius / top_speed + GENTLE_M_S2 * (plant["mass"] + plant["rotor"]) / stall_force,
         climb_max=climb_max,
         slip_max=2 * climb_max,  # the body's pitching adds to this one's noise
         racing_speed=RACING_SHARE * top_speed,
