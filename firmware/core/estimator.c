@@ -3,6 +3,8 @@
 #define AGE_FIRST 0.05f
 #define AGE_HANDLED 0.6f
 #define AGE_MAX 8.0f
+#define STILL_RAD_S 0.12f /* both are a little more than a shaking hand gives a tall robot */
+#define STILL_M_S 0.2f
 #define BIAS_MAX 0.5f /* rad/s; the datasheet allows 0.35 */
 
 static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
@@ -58,7 +60,7 @@ static void track_rest(Estimator *e, const Imu *imu)
     low_pass(&e->slow_rate, e->pose.tilt_rate, TICK_S / 0.35f);
     low_pass(&e->steady_rate, imu->pitch_rate, TICK_S / 0.06f); /* raw, so that learning the bias is no tremble */
     low_pass(&e->tremble, fabsf(imu->pitch_rate - e->steady_rate), TICK_S / 0.1f);
-    e->still = !beyond(e->slow_rate, 0.12f) && !beyond(e->slip, 0.1f);
+    e->still = !beyond(e->slow_rate, STILL_RAD_S) && !beyond(e->slip, STILL_M_S);
     if (!e->still && e->age > AGE_HANDLED)
         e->age = AGE_HANDLED;
 }
