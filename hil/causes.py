@@ -10,11 +10,11 @@ _STALL = (
 _ADVICE = {
     Cause.LATE: "No command came for 60 ms, so hold took over. Do slow work between episodes.",
     Cause.BATTERY_LOW: "The battery is low. Pick the robot up and charge it.",
-    Cause.FALL: "The robot fell, so the motors are off. Stand it up; if it falls at once, run `hil doctor`.",
+    Cause.FALL: "The robot fell, so the motors are off. Stand it up; if it falls again, run `hil check` and `hil calibrate`.",
     Cause.LIFT: "The wheels lost the floor, so the motors are off. Lay the robot down, then stand it up.",
     Cause.STALL_LEFT: _STALL.format("left"),
     Cause.STALL_RIGHT: _STALL.format("right"),
-    Cause.WIRING: "The wheels and the gyro disagree about how the robot turns, so the motors are off. "
+    Cause.WIRING: "The motors, the encoders and the gyro disagree about how the robot moves, so the motors are off. "
     "Run `hil doctor` to see why, and `hil calibrate` to correct the profile.",
     Cause.IMU: "The IMU gives no readings, so the motors are off. Check its four wires, and run `hil doctor`.",
     Cause.BATTERY_FLAT: "The battery is flat, so the motors are off. Charge it now.",

@@ -19,6 +19,7 @@ from hil.safety import Ending, Safety, pose_of
 from hil.stand import SETTLE_S, STAND_UP_S, Say, Stand, leave
 from sim import task
 from sim.base_env import PendulumEnv
+from sim.check import check, require_fit
 from sim.errors import InputError, LinkError, RobotError
 from sim.files import StrPath
 from sim.jit import kernel
@@ -65,6 +66,9 @@ class RobotEnv(PendulumEnv):
                 "another robot's wiring can run a motor flat out."
             )
         profile = load_robot("reference" if robot is None else robot)
+        require_fit(profile)
+        for finding in check(profile):
+            say(finding.words)
         super().__init__(profile, max_episode_steps, render_mode)
         self.own_robot = profile  # as given, while `robot` follows `configure`
         self.recorder: Recorder | None = None

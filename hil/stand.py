@@ -9,6 +9,7 @@ from hil.exits import is_interrupted
 from hil.link.connection import Connection
 from hil.link.messages import PARKED_S_MAX, Cause, Cue, Flag, Mode, Pose, Request, State, Want
 from hil.safety import pose_of
+from sim.check import require_fit
 from sim.errors import LinkError, RobotError
 from sim.limits import drift_allowance
 from sim.profile import Limits
@@ -88,6 +89,7 @@ class Stand:
         elif not state.flags & Flag.WAITING:
             if state.mode == Mode.FAULT:
                 self._tell(describe(state.cause))
+            require_fit(link.robot)
             link.send(Request(Want.STAND))
         elif state.flags & Flag.MUST_LIE:
             self._tell("Lay the robot down.", Pose.LIE)

@@ -20,6 +20,7 @@ class Kind(Enum):
     PROFILE = "a profile", rb"(?im)^(\xef\xbb\xbf)?[ \t]*(\[[ \t]*(body|cart)[ \t]*\]|(body|cart)(\.\w+)?[ \t]*=)"
     POLICY = "a policy", rb"(?s)\APK\x03\x04.*description\.npy"
     FIRMWARE = "an Intel HEX image", rb"\A:[0-9A-Fa-f]{10}"
+    MODEL = "a MuJoCo model", rb"<mujoco"
     PNG = "a PNG picture", rb"\A\x89PNG"
     SVG = "an SVG picture", rb"(?s)\A\s*(<\?xml.*)?<svg"
     PDF = "a PDF", rb"\A%PDF"

@@ -12,6 +12,7 @@
 #define DRIVEN_SHARE 0.12f          /* more than hold ever sets against a hand that moves the robot */
 #define AGAINST_RAD_S 0.75f         /* of the wheel: a quarter of what a reversal of the gentlest turn gives */
 #define TURNS_AGAINST 3
+#define STEERING_S 0.5f
 #define RESTED_AGE_S 4.0f /* a second at rest tells the tilt as well as this long among running gears */
 #define CONTRARY_TICKS TICKS(0.1f)
 #define STILL_SHARE 0.6f            /* for a wheel at rest, which must overcome any dead band */
@@ -54,6 +55,15 @@ static bool rolls_backward(Start *s, const Config *c, const Estimator *e, const 
     return debounce(&s->contrary_ticks, contrary, CONTRARY_TICKS);
 }
 
+/* Crossed plugs with one channel each can pass the wiggle, where both wheels move alike, but not the steering. */
+static bool steers_backward(Start *s, const Config *c, const Estimator *e)
+{
+    s->wheels_turn += e->turned - s->wheels_turn * (TICK_S / STEERING_S);
+    s->body_turn += e->body_turned - s->body_turn * (TICK_S / STEERING_S);
+    return beyond(s->wheels_turn, c->trial_turn) && beyond(s->body_turn, c->trial_turn) &&
+           signbit(s->wheels_turn) != signbit(s->body_turn);
+}
+
 /* A hand that twists the robot can decide one trial turn, so only a turn each way with one result counts.
  * Returns whether the robot is miswired. */
 static bool wiggle(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
@@ -85,7 +95,7 @@ uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const 
     if (s->stage == STAGE_FREE) {
         if (!beyond(e->pose.x, NEAR_HOME_M) && ++s->ticks >= HOME_TICKS)
             s->stage = STAGE_READY;
-        return CAUSE_NONE;
+        return steers_backward(s, c, e) ? CAUSE_WIRING : CAUSE_NONE;
     }
     if (wiggle(s, turn, c, e, wheels) || rolls_backward(s, c, e, wheels))
         return CAUSE_WIRING;

@@ -26,6 +26,7 @@ typedef struct {
     uint16_t ticks;          /* spent held, or near home */
     uint16_t contrary_ticks; /* for which the body has gone one way and the encoders the other */
     float driven;            /* both motors' shares together, smoothed as their speed is */
+    float wheels_turn, body_turn; /* rad lately, once it is free */
     WheelWatch wheels[2];
 } Start;
 

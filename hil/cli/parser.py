@@ -130,6 +130,7 @@ def parser() -> argparse.ArgumentParser:
         default="model",
         help="fit a model (default), or run PPO on the robot",
     )
+    add("--from-lqr", action="store_true", help="retrain from the LQR, not from the policy's network")
     add(
         "--resume",
         nargs="+",

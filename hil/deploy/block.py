@@ -9,6 +9,7 @@ from hil.learn.policy import Policy
 from hil.link import messages
 from hil.link.config import config_of, pin_hash
 from hil.link.messages import POLICY_ONE, POLICY_WIDTH, STORE_BYTES, TANH_STEPS, Activation, Stored, fields
+from sim.check import require_fit
 from sim.errors import InputError
 from sim.limits import force_bound, force_step
 from sim.profile import Robot
@@ -24,6 +25,7 @@ _INT16, _INT32 = 2**15 - 1, 2**31 - 1
 
 def block_of(policy: Policy, current: Robot) -> bytes:
     robot = load_robot(policy.profile_for(current))
+    require_fit(robot)
     table = np.tanh(np.arange(TANH_STEPS + 1) * 2**15 / TANH_STEPS / POLICY_ONE) * POLICY_ONE
     body = fields(config_of(robot)) + table.round().astype("<u2").tobytes()
     _check_size(policy.layers, len(EMPTY) + len(body))

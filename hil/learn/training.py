@@ -15,9 +15,10 @@ from hil.learn.objective import Objective
 from hil.learn.policy import Policy
 from hil.learn.sb3 import BatchVecEnv, EachRollout, network_of, ppo_from, scale_of
 from hil.link.messages import Activation
+from sim.check import require_fit
 from sim.errors import InputError
 from sim.files import StrPath
-from sim.profile import Profile
+from sim.profile import Profile, Robot
 from sim.profile_file import ProfileLike, load_profile
 from sim.randomise import Spread
 from sim.regulator import lqr
@@ -49,7 +50,9 @@ def train(
     steps = (STEPS_SCRATCH if scratch else STEPS_WARM) if steps is None else steps
     if not 0 <= steps <= STEPS_MAX:
         raise InputError(f"Cannot train for {steps} steps. Ask for 0 to {STEPS_MAX:,}.")
-    profile, rng, logger = load_profile(robot), np.random.default_rng(seed), _logger(tensorboard)
+    if isinstance(profile := load_profile(robot), Robot):
+        require_fit(profile)
+    rng, logger = np.random.default_rng(seed), _logger(tensorboard)
     objective = Objective(profile, spread, reward, rng)
     network = start if isinstance(start, Network) else _first_network(profile, not scratch, rng)
     luck = rng.integers(2**32)

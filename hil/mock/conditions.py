@@ -22,20 +22,20 @@ class Conditions(BaseModel):
 
     slope_deg: float = _number("the floor rises ahead by this angle", -15, 15, 0.0)
     ridge_mm: float = _number("a rounded ridge of this height crosses the floor 0.2 m ahead", 0, 20, 0.0)
-    carpet: bool = Field(False, description="a soft floor that resists rolling and turning")
+    carpet: bool = Field(default=False, description="a soft floor that resists rolling and turning")
     cable_n: float = _number("a cable pulls the top backward with this force", -20, 20, 0.0)
     payload_kg: float = _number("a load on top", 0, 20, 0.0)
     imu_slip_deg: float = _number("the IMU tips by this angle during the first minute of balancing", -15, 15, 0.0)
 
-    pose: Literal["back", "front", "upright", "air"] = Field(
-        None, description="at power-on it lies on its back or front, or is held upright or in the air"
-    )  # type: ignore[assignment]
+    pose: Literal["back", "front", "upright", "air"] | None = Field(
+        default=None, description="at power-on it lies on its back or front, or is held upright or in the air"
+    )
     grip: float = _number("how the hand holds it at the start, from light to rigid", 0, 1)
     let_go_s: float = _number("how long after the motors start the hand lets go", 0, 60)
     lean_deg: float = _number("how far from its balance the hand holds it", -10, 10)
     tremble_deg: float = _number("how much the hand shakes", 0, 5)
     lift_tilt_deg: float = _number("the tilt at which the hand carries it", -30, 30)
-    listens: bool = Field(True, description="the hand does what the host asks")
+    listens: bool = Field(default=True, description="the hand does what the host asks")
     floor_grip: float = _number("the friction coefficient of tyre and floor", 0.1, 2)
     vibration_g: float = _number("what the turning gears add to the accelerometer, RMS on each axis", 0, 1)
     accel_offset_g: float = _number("the accelerometer's offset on each axis, with drawn signs", 0, 0.5)

@@ -24,7 +24,7 @@ class Hand:
         self._doing: Pose | None = None
         self._script: Iterator[None] = iter(())
 
-        pose = self.conditions.pose
+        pose = str(self.conditions.pose)
         tilts = {"back": -self._floor_tilt, "front": self._floor_tilt, "upright": self._upright, "air": self._carried}
         world.place(tilts[pose], CARRIED_M * (pose == "air"))
         if pose in ("upright", "air"):

@@ -21,7 +21,7 @@ class Options(Conditions):
     mismatch: float = 0.0
     worn: bool = False
     policy: str | None = None  # stored, as by `hil deploy`
-    fault: list[str] = []
+    fault: list[str] = Field(default_factory=list)
 
     @classmethod
     def from_url(cls, url: str) -> Self:

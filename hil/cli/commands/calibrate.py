@@ -7,7 +7,7 @@ from hil.cli.session import open_bench
 from hil.cli.terminal import Report, confirm, say, table
 from hil.setup.calibration import calibrate
 from sim.errors import InputError
-from sim.files import check_writable, replacing
+from sim.files import Kind, check_writable, replacing
 from sim.profile_file import BUILT_IN, load_robot, save_template, update_profile
 
 STALE = (
@@ -19,7 +19,7 @@ STALE = (
 def main(options: Namespace) -> Report:
     robot, source = load_robot(chosen_profile(options, hardware=True)), profile_source(options) or "reference"
     own_file = None if source.lower() in BUILT_IN else Path(source)
-    out = check_writable(options.out or own_file or LOCAL_PROFILE)
+    out = check_writable(options.out or own_file or LOCAL_PROFILE, Kind.PROFILE)
     if out.exists() and not (options.out or own_file):
         raise InputError(f"{source!r} is built in, and {out} exists. Leave out --robot, or give --out.")
     if not confirm("Calibrating turns the wheels, and ends with the robot balancing. Go on?", options.yes):

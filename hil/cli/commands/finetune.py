@@ -22,7 +22,7 @@ def main(options: Namespace) -> Report:
     from hil.learn.finetuning import check_settings, finetune, resumable  # torch is slow, so check the rest first
 
     earlier = resumable(options.resume, policy, robot)
-    start: Literal["policy", "lqr"] = "lqr" if vars(options).get("from_lqr") else "policy"
+    start: Literal["policy", "lqr"] = "lqr" if options.from_lqr else "policy"
     check_settings(options.method, options.seconds, bool(earlier), start)
     with recorded_env(options, robot) as (env, view):
         assert env.recorder
