@@ -2,17 +2,16 @@
 
 from collections import Counter
 from multiprocessing import Pool
-from unittest.mock import patch
 
 from benchmarks import FRESH, row
 from sim.check import check
-from tests.field import outing, plausible_robot
+from tests.field import outing, plausible_robot, unchecked
 
 
 def try_robot(seed):
     robot = plausible_robot(seed)
     accepted = not any(finding.refuses for finding in check(robot))
-    with patch("sim.check.check", lambda _: []):  # so that a refused robot can show whether it would have stood
+    with unchecked():
         return accepted, outing(robot, seed)
 
 

@@ -24,9 +24,10 @@ def stored(policy):
 def alone(policy):
     """From power-on with a silent UART, up to where the policy has control."""
     mock = stored(policy)
+    mock.hand.do(Pose.LIE)
     mock.advance(3.5)
     mock.hand.do(Pose.STAND)
-    mock.advance(9)
+    mock.advance(13)
     return mock
 
 

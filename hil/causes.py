@@ -10,7 +10,7 @@ _STALL = (
 _ADVICE = {
     Cause.LATE: "No command came for 60 ms, so hold took over. Do slow work between episodes.",
     Cause.BATTERY_LOW: "The battery is low. Pick the robot up and charge it.",
-    Cause.FALL: "The robot fell, so the motors are off. Stand it up; if it falls again, run `hil check` and `hil calibrate`.",
+    Cause.FALL: "The robot fell, so the motors are off. Stand it up; if it falls again, run `hil calibrate`.",
     Cause.LIFT: "The wheels lost the floor, so the motors are off. Lay the robot down, then stand it up.",
     Cause.STALL_LEFT: _STALL.format("left"),
     Cause.STALL_RIGHT: _STALL.format("right"),

@@ -19,6 +19,7 @@ SPEED_SHARE = 0.55  # of the top speed
 TILT_LEAD_S = 0.05  # a tilt goes on growing for about this long after a take-over
 STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
 GRIP = 0.45  # a slippery floor's, and a little more, since a brief skid does no harm
+SKID_FORCES = 1.5  # the envelope's margin already allows for this much less force
 LEAN_FORCES = 1.1  # as FORCE_MAX is for the kits
 ROOM_SPEED_M_S = 1.2  # from which hold can stop within a travel of 1 m
 TRAVEL_MARGIN_M = 0.15
@@ -62,7 +63,7 @@ class Envelope(NamedTuple):
         # Strong or fast motors count only for as much as the floor and the room let them use.
         drive = Drive.of(robot)
         stall_force = drive.force_per_volt * robot.battery.nominal_v
-        full_force = min(stall_force, traction_limit(robot))
+        full_force = min(stall_force, SKID_FORCES * traction_limit(robot))
         top_speed = min(stall_force / drive.back_emf, ROOM_SPEED_M_S * math.sqrt(robot.limits.travel_m))
         a, b = linearise(pendulum_of(robot)._replace(damping=full_force / top_speed))
         poles, vectors = np.linalg.eig(a.T)

@@ -12,6 +12,7 @@ from sim.jit import kernel
 from sim.profile import Profile, Robot
 
 Records = NDArray[np.void]
+ROLLING_RAMP_M_S = 0.005  # rolling resistance builds up over this speed, so that a step cannot overshoot rest
 
 # Forces and masses are for both wheels together, at the rim.
 PLANT = np.dtype(
@@ -21,6 +22,7 @@ PLANT = np.dtype(
             *("mass", "moment", "inertia", "radius", "rotor"),  # as in Pendulum
             *("force_per_volt", "back_emf", "friction", "dead_band"),  # as in Drive
             "viscous",  # N s/m
+            "rolling",  # N of the floor's drag
             "slack",  # m: half of the backlash
             "battery_v",
             "sag",  # V lost in the battery for each newton, at full duty
@@ -51,6 +53,7 @@ def plant_of(robot: Robot) -> Records:
         "inertia": body.inertia + body.mass_kg * body.com_height_m**2,
         "rotor": 2 * motor.rotor_inertia / radius**2,
         "viscous": 2 * motor.viscous_nms / radius**2,
+        "rolling": robot.wheels.rolling_resistance * body.mass_kg * GRAVITY,
         "slack": math.radians(motor.backlash_deg) * radius / 2,
         "battery_v": robot.battery.nominal_v,
         "sag": robot.battery.resistance_ohm * motor.stall_current_a * radius / motor.stall_torque_nm,
@@ -101,12 +104,13 @@ def _step(
     load = share * p.force_per_volt * p.battery_v - p.back_emf * rotor_speed
     push = share * p.force_per_volt * (p.battery_v - p.sag * share * load)
     damping = p.back_emf + p.viscous
+    floor = -p.rolling * min(max(state[1] / ROLLING_RAMP_M_S, -1.0), 1.0)
 
     if abs(gap) >= p.slack:
         # Dry friction is whatever would stop the rotor within the step, up to its limit.
         net = push - min(max(push + felt_mass * rotor_speed / dt, -p.friction), p.friction)
         geared = Pendulum(p.mass, p.moment, p.inertia, GRAVITY, p.radius, p.rotor, damping)
-        after = rk4(geared, state, net, -net * p.radius, dt)
+        after = rk4(geared, state, net + floor, -net * p.radius, dt)
         rim = after[1] - p.radius * after[3]
         through_teeth = net - damping * (rim + rotor_speed) / 2 - p.rotor * (rim - rotor_speed) / dt
         if through_teeth * gap >= 0:
@@ -114,7 +118,7 @@ def _step(
 
     # The teeth have parted: body and rotor move on their own until they meet again.
     free = Pendulum(p.mass, p.moment, p.inertia, GRAVITY, p.radius, 0.0, 0.0)
-    x, speed, tilt, tilt_rate = rk4(free, state, 0.0, 0.0, dt)
+    x, speed, tilt, tilt_rate = rk4(free, state, floor, 0.0, dt)
     momentum = p.rotor * rotor_speed + push * dt
     momentum -= min(max(momentum, -p.friction * dt), p.friction * dt)
     spun = momentum / (p.rotor + damping * dt)

@@ -64,6 +64,7 @@ class Wheels(Section):
     radius_m: float = number("wheel radius", "m", 0.015, 0.2)
     track_m: float = number("distance between the wheels' centres", "m", 0.05, 1)
     mass_kg: float = estimated("one wheel", "kg", 0.002, 2)
+    rolling_resistance: float = number("the floor's drag on the tyres", "share of the weight", 0, 0.1, 0.015)
 
 
 class Motor(Section):

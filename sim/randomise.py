@@ -20,12 +20,12 @@ class Spread:
     battery: float = 0.08
     dead_band_duty: float = 0.02
     delay_s: float = 0.004
-    tilt_bias_rad: float = 0.004
+    tilt_bias_rad: float = 0.015
     cart_start: float = 1.0  # times the cart-pole's range of starts, its only randomness
 
 
 EXACT = Spread(0, 0, 0, 0, 0, 0, 0, 0, 0)
-FITTED = Spread(0.05, 0.05, 0.1, 0.2, 0.5, 0.03, 0.01, 0.002, 0.004)  # about a profile fitted to data
+FITTED = Spread(0.05, 0.05, 0.1, 0.2, 0.5, 0.03, 0.01, 0.002, 0.015)  # about a profile fitted to data
 
 
 def draw_plants(robot: Robot, spread: Spread, count: int, rng: np.random.Generator) -> Records:
@@ -43,6 +43,7 @@ def draw_plants(robot: Robot, spread: Spread, count: int, rng: np.random.Generat
     plants["back_emf"] *= stronger / faster
     plants["rotor"] *= 1 + within(spread.rotor)
     plants["friction"] *= 1 + within(spread.friction)
+    plants["rolling"] *= 1 + within(spread.friction)
     plants["slack"] *= 1 + within(spread.backlash)
     plants["battery_v"] *= 1 + within(spread.battery)
     plants["dead_band"] = np.maximum(plants["dead_band"] + within(spread.dead_band_duty), 0)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 
@@ -55,6 +56,11 @@ def plausible_robot(seed):
     }
     robot = sim.load_profile("reference").changed(values, clip=True)
     return robot.changed({"pins.left_b": None, "pins.right_b": None}) if single_channel else robot
+
+
+def unchecked():
+    """Within this block `hil check` refuses nothing, so that a robot can show whether it would have stood."""
+    return patch("sim.check.check", lambda _: [])
 
 
 def wild_controllers(rng):

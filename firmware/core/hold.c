@@ -7,6 +7,7 @@
 #define CRUISING_M_S 0.25f      /* faster than this it is recovering from a take-over or a push */
 #define WHEELS_TRUSTED_S 0.1f   /* longer than a rattle, and shorter than a push takes to tell */
 #define SKID_M_S 0.25f          /* a larger difference between wheels and body is no matter of the balance point */
+#define LEAN_HOME_RAD 0.015f    /* its lean towards home, at the start */
 #define HEADING_ERROR_MAX 0.3f  /* beyond this it gives way, as to a hand that turns it */
 
 /* Whatever the motors do, gravity alone changes the angular momentum about the tyres' contact. So tilt and
@@ -26,7 +27,10 @@ static void learn_balance_point(const Hold *h, Stage stage, Estimator *e, const 
     if (stage == STAGE_READY && beyond(h->speed, CRUISING_M_S))
         return;
     float error = clip(-h->surprise, SKID_M_S) / c->accel_per_tilt;
-    float step = error * (stage == STAGE_READY ? 0.3f * TICK_S / WHEELS_TRUSTED_S : 1.2f * TICK_S / WHEELS_TRUSTED_S);
+    if (stage == STAGE_GROUNDED) /* its own lean into a light hand is learned only slowly */
+        error -= 0.6f * clip(error, LEAN_HOME_RAD * WHEELS_TRUSTED_S);
+    static const float PER_S[] = {[STAGE_HELD] = 3.0f, [STAGE_GROUNDED] = 3.0f, [STAGE_FREE] = 1.2f, [STAGE_READY] = 0.3f};
+    float step = error * PER_S[stage] * (TICK_S / WHEELS_TRUSTED_S);
     e->balance_point = c->balance_point + clip(e->balance_point + step - c->balance_point, BALANCE_POINT_MAX);
 }
 

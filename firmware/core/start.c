@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Home is a little ahead of where the robot was stood up. It cannot get there while a hand holds it,
+/* Home is a little ahead of where the robot was stood up, or behind. It cannot get there while a hand holds it,
  * so arriving shows that the learned balance point is its own. */
 #define HOME_AHEAD_M 0.07f
 #define NEAR_HOME_M 0.035f
@@ -15,8 +15,10 @@
 #define STEERING_S 0.5f
 #define RESTED_AGE_S 4.0f /* a second at rest tells the tilt as well as this long among running gears */
 #define CONTRARY_TICKS TICKS(0.1f)
-#define STILL_SHARE 0.6f            /* for a wheel at rest, which must overcome any dead band */
-#define SLOW_SHARE 0.22f
+#define SLOW_SHARE 0.17f /* of the top speed; from here the drive fades, to nothing at */
+#define FAST_SHARE 0.26f
+#define FALLING_RAD 0.08f /* farther than a hand that holds still lets it tip */
+#define LEAN_TICKS TICKS(2.0f) /* twice what a free robot needs to roll away */
 
 void start_begin(Start *s, Turn *turn, Estimator *e)
 {
@@ -26,7 +28,7 @@ void start_begin(Start *s, Turn *turn, Estimator *e)
     e->pose.tilt = e->heading = 0;
     if (e->age < RESTED_AGE_S)
         e->age = RESTED_AGE_S;
-    e->pose.x = -HOME_AHEAD_M;
+    e->pose.x = s->stood_at = -HOME_AHEAD_M;
 }
 
 /* Each turn reverses the last one's drive, so each wheel's speed must change the same way, however the robot
@@ -80,7 +82,7 @@ static bool wiggle(Start *s, Turn *turn, const Config *c, Estimator *e, const Wh
         s->stage = STAGE_HELD;
         e->heading = 0;
     } else if (result == TURN_FOLLOWED && (s->stage == STAGE_GROUNDED || s->last_turn == TURN_FOLLOWED)) {
-        s->stage = beyond(e->pose.x + HOME_AHEAD_M, ROLLED_AWAY_M) ? STAGE_FREE : STAGE_GROUNDED;
+        s->stage = beyond(e->pose.x - s->stood_at, ROLLED_AWAY_M) ? STAGE_FREE : STAGE_GROUNDED;
     }
     s->last_turn = result;
     if (s->stage != STAGE_FREE)
@@ -95,20 +97,29 @@ uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const 
     if (s->stage == STAGE_FREE) {
         if (!beyond(e->pose.x, NEAR_HOME_M) && ++s->ticks >= HOME_TICKS)
             s->stage = STAGE_READY;
-        return steers_backward(s, c, e) ? CAUSE_WIRING : CAUSE_NONE;
+        return c->single_channel && steers_backward(s, c, e) ? CAUSE_WIRING : CAUSE_NONE;
     }
     if (wiggle(s, turn, c, e, wheels) || rolls_backward(s, c, e, wheels))
         return CAUSE_WIRING;
     if (s->stage == STAGE_HELD)
-        e->pose.x = -HOME_AHEAD_M;
+        e->pose.x = s->stood_at;
+    /* While it gets nowhere it leans ever farther, as a carpet needs. Changing sides keeps that small in a hand. */
+    if (debounce(&s->lean_ticks, s->stage == STAGE_GROUNDED, (s->leans + 1) * LEAN_TICKS)) {
+        e->pose.x -= 2 * s->stood_at;
+        s->stood_at = -s->stood_at;
+        s->lean_ticks = 0;
+        s->leans += s->leans < 10;
+    }
     return debounce(&s->ticks, s->stage == STAGE_HELD, HELD_TICKS_MAX) ? CAUSE_LIFT : CAUSE_NONE;
 }
 
-float start_share_max(const Start *s, const Config *c, const Wheel wheels[2])
+float start_share_max(const Start *s, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
-    if (s->stage != STAGE_HELD || s->last_turn == TURN_FOLLOWED) /* one that was let go early needs its speed */
+    /* One that was let go early needs its speed. Its body then keeps up with the wheels. */
+    bool loose = s->last_turn == TURN_FOLLOWED || (s->last_turn != TURN_SLIPPED && beyond(e->pose.tilt, FALLING_RAD));
+    if (loose && !beyond(e->slip, c->climb_max))
         return 1;
     int16_t left = abs(wheels[0].moved), right = abs(wheels[1].moved);
     float speed = (left > right ? left : right) * c->metres_per_edge * (1 / TICK_S) / c->top_speed;
-    return STILL_SHARE - clip(speed, 1.5f * SLOW_SHARE) * ((STILL_SHARE - SLOW_SHARE) / SLOW_SHARE);
+    return clip((FAST_SHARE - clip(speed, FAST_SHARE)) * (1 / (FAST_SHARE - SLOW_SHARE)), 1);
 }

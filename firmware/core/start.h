@@ -23,8 +23,11 @@ typedef struct {
     uint8_t stage;
     uint8_t last_turn;       /* its TurnResult */
     uint8_t turn_ticks;      /* since this one began */
+    uint8_t leans;           /* towards a home that it did not reach */
     uint16_t ticks;          /* spent held, or near home */
     uint16_t contrary_ticks; /* for which the body has gone one way and the encoders the other */
+    uint16_t lean_ticks;     /* for which it has leaned towards this home */
+    float stood_at;          /* m from home */
     float driven;            /* both motors' shares together, smoothed as their speed is */
     float wheels_turn, body_turn; /* rad lately, once it is free */
     WheelWatch wheels[2];
@@ -35,7 +38,7 @@ void start_begin(Start *start, Turn *turn, Estimator *e);
 /* Call each tick until the stage is ready. Returns CAUSE_NONE, or why the motors must stop. */
 uint8_t start_update(Start *start, Turn *turn, const Config *config, Estimator *e, const Wheel wheels[2]);
 
-/* The most voltage, as a share, that keeps wheels in the air under 30% of their top speed. */
-float start_share_max(const Start *start, const Config *config, const Wheel wheels[2]);
+/* While it is held: the most voltage, as a share, that keeps wheels in the air under 30% of their top speed. */
+float start_share_max(const Start *start, const Config *config, const Estimator *e, const Wheel wheels[2]);
 
 #endif

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #define TICKS_MIN TICKS(0.07f) /* long enough for the least grip to turn the body */
-#define TICKS_MAX TICKS(0.3f)
+#define TICKS_MAX TICKS(0.24f)
 #define BREAKAWAY_EDGES 2      /* one edge may be a tremble */
-#define BREAKAWAY_PER_S 2.5f   /* reaches the widest dead band within a turn */
+#define BREAKAWAY_PER_S 3.0f   /* reaches the widest dead band within a turn */
 #define FOLLOWED_SHARE 0.4f    /* of the wheels' turn; backlash may take the rest */
 
 void turn_begin(Turn *t, float share)

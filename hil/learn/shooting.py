@@ -38,6 +38,7 @@ PARAMETERS = (
     Parameter("motor.stall_torque_nm", 0.25, 2.5),
     Parameter("motor.no_load_rpm", 0.5, 2, physical=True),
     Parameter("motor.friction_nm", 0, 0.3, unit=0.03),
+    Parameter("wheels.rolling_resistance", 0, 0.1, unit=0.05),
     Parameter("motor.backlash_deg", 0.3, 6, unit=3),
     Parameter("calibration.dead_band", 0, 0.7, unit=0.2, physical=True),
     Parameter("calibration.balance_point_deg", -15, 15, unit=4, physical=True),
@@ -63,7 +64,8 @@ class Search:
         starts = [self._prior + np.array([shift.get(p.name, 0.0) for p in PARAMETERS]) for shift in shifts]
         free = np.ones(len(PARAMETERS), bool)
         nearest = min((self._refine(start, self._segments, free) for start in starts), key=lambda fit: fit.cost)
-        best = self._refine(nearest.x, self._segments, free)
+        retried = (self._refine(start, self._segments, free) for start in (nearest.x, self._as_dead_band(nearest.x)))
+        best = min(retried, key=lambda fit: fit.cost)
 
         early = self._segments.times < np.median(self._segments.times)
         first, second = (self._refine(best.x, self._segments.where(half), free).x for half in (early, ~early))
@@ -80,6 +82,16 @@ class Search:
             for p, is_known, is_precise in zip(PARAMETERS, known, precise, strict=True)
         }
         return self._robot(np.where(known, point, self._prior)), statuses
+
+    def _as_dead_band(self, point: np.ndarray) -> np.ndarray:
+        """The point with its extra friction moved into the dead band. The search crawls along that valley."""
+        robot = self._robot(point)
+        extra = (robot.motor.friction_nm - self.profile.motor.friction_nm) / robot.motor.stall_torque_nm
+        moved = {
+            "motor.friction_nm": -extra * robot.motor.stall_torque_nm,
+            "calibration.dead_band": extra * (1 - robot.calibration.dead_band),
+        }
+        return np.asarray(point + [moved.get(p.name, 0.0) / (p.unit or 1) for p in PARAMETERS])
 
     def _at_bound(self, point: np.ndarray) -> np.ndarray:
         """There the search was stopped, not satisfied. Zero is no such bound: a dead band can be absent."""

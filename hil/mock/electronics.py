@@ -71,16 +71,17 @@ def electronics_of(robot: Robot, conditions: Conditions, built: np.random.Genera
 
 
 @kernel
-def drive(records: Any, all_wires: Any, velocities: Any, motor_volts: Any) -> None:
-    """Put the board's duties on the motors. One that coasts floats at its own back-EMF."""
+def drive(records: Any, all_wires: Any, velocities: Any, motor_volts: Any, gains: Any, biases: Any) -> None:
+    """Put the board's duties on the motors. One that coasts is an open circuit, which its back-EMF does not brake."""
     e, wires = records[0], all_wires[0]
     open_v, load, conductance = e.battery_v * e.supply, 0.0, 0.0
     for side in range(2):
         channel, back_emf = e.motor_channel[side], velocities[GEARS[side] - 1] * e.volts_per_rad_s
-        motor_volts[side] = back_emf
+        motor_volts[side] = biases[side, 2] = 0.0
         if wires.driven[channel] and e.supply > 0:
             share = e.motor_sign[side] * duty_to_share(wires.duty[channel] * DUTY_MAX, e.dead_band)
             motor_volts[side] = share * e.volts
+            biases[side, 2] = -gains[side, 0] * e.volts_per_rad_s
             load += share * back_emf / e.winding_ohm
             conductance += share * share / e.winding_ohm
     e.volts = (open_v + e.resistance * load) / (1 + e.resistance * conductance)

@@ -16,6 +16,7 @@ _SCALED = (
     "motor.backlash_deg",
     "calibration.dead_band",
     "link.delay_ms",
+    "wheels.rolling_resistance",
 )
 
 

@@ -12,16 +12,17 @@ RIDGE_AHEAD_M = 0.2
 RIDGE_RADIUS_M = 0.02
 CONTACT_S = 2 * STEP_S  # the stiffest that MuJoCo allows
 
-# Rolling resistance (a real car had 0.018), the contact patch's radius as a share of the wheel's, and the
-# contact's time constant, which for a rubber tyre that gives 1 mm under the robot is 0.01 s.
-HARD_FLOOR, CARPET = (0.012, 0.05, 0.01), (0.05, 0.2, 0.02)
+# The contact patch's radius as a share of the wheel's, and the contact's time constant: a tyre gives about 1 mm.
+HARD_FLOOR, CARPET = (0.05, 0.01), (0.2, 0.02)
+CARPET_ROLLING = 0.04  # what it adds to the rolling resistance
 PLAIN = Conditions(floor_grip=0.9)
 
 
 def model_xml(robot: Robot, conditions: Conditions = PLAIN, imu_share: float = 0.25) -> str:
     """The two controls are the motors' volts. The IMU sits at `imu_share` of the body's height."""
     body, motor, radius, top = robot.body, robot.motor, robot.wheels.radius_m, robot.body.height_m
-    rolling, patch, softness = CARPET if conditions.carpet else HARD_FLOOR
+    patch, softness = CARPET if conditions.carpet else HARD_FLOOR
+    rolling = robot.wheels.rolling_resistance + CARPET_ROLLING * conditions.carpet
     grip, slope = conditions.floor_grip, math.radians(conditions.slope_deg)
     ahead, above = _bumper(robot)
     ridge = ""

@@ -34,6 +34,7 @@ class World:
         self._fallen_cos = math.cos(FALLEN_SHARE * math.radians(robot.body.floor_tilt_deg))
         data, self._step_s = self.data, STEP_S
         self._views = data.qpos, data.qvel, data.ctrl, data.sensordata  # each look-up would make a new view
+        self._motors = self.model.actuator_gainprm, self.model.actuator_biasprm
 
         unequal = np.array([1, -1])
         self.set_strengths(1 + unequal * built.uniform(-STRENGTH_APART, STRENGTH_APART))
@@ -47,7 +48,6 @@ class World:
     def set_strengths(self, factors: Any) -> None:
         """Multiply the left and right motor's torque."""
         self.model.actuator_gainprm[:, 0] *= factors
-        self.model.actuator_biasprm[:, 2] *= factors
 
     def block(self, side: int, blocked: bool) -> None:
         """Lock a wheel to the body. Its rotor still has the backlash."""
@@ -65,7 +65,7 @@ class World:
         steps = int(seconds / STEP_S + 0.999999) or 1
         if (dt := seconds / steps) != self._step_s:
             self._step_s = self.model.opt.timestep = dt
-        drive(self._records, self.wires, velocities, motor_volts)
+        drive(self._records, self.wires, velocities, motor_volts, *self._motors)
         for left in range(steps - 1, -1, -1):
             if self.arm.holding:
                 self.arm.move(dt)

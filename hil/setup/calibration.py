@@ -19,7 +19,9 @@ from hil.setup.spin import Spin, spin
 from hil.stand import SETTLE_S, STAND_UP_S, Stand
 from sim.check import check, require_fit
 from sim.drive import Drive
+from sim.dynamics import GRAVITY
 from sim.errors import RobotError
+from sim.plant import plant_of
 from sim.profile import Robot
 
 Values = dict[str, Any]
@@ -28,6 +30,7 @@ TORQUE = "motor.stall_torque_nm"
 ROLL_M = 0.5
 BALANCE_S = 15.0  # the device's tilt estimate takes 10 s to forget the start, so only the last third counts
 # A measurement this close to the profile's figure confirms it, and the listing's figure is then the exact one.
+ROLLING_M_S2, SLIPPERY = 1.0, 0.35  # how briskly a hand starts the roll, and the least usual grip
 RULER_ERROR = 0.04
 TURN_ERROR = 0.08  # the gyro's scale, and where on the tyres the track is measured
 SPEED_ERROR = 0.08  # the board's 5 V reference, and the friction that a listing's speed includes
@@ -100,7 +103,8 @@ def _edges_per_turn(bench: Bench, mounting: Mounting, distance_m: float) -> floa
         if turning is None:
             raise
         ruler = 0.0  # high gears on a smooth floor hardly turn at all
-    if abs(ruler / stated - 1) < RULER_ERROR:
+    skidded = turning is not None and ruler < (1 - 2 * TURN_ERROR) * turning and _skids_easily(robot)
+    if abs(ruler / stated - 1) < RULER_ERROR and not skidded:
         per_metre = stated
         if turning and turning > (1 + 2 * TURN_ERROR) * stated:
             bench.say(
@@ -121,6 +125,12 @@ def _edges_per_turn(bench: Bench, mounting: Mounting, distance_m: float) -> floa
     factor = per_metre / stated
     exact = (slip for slip in COUNT_SLIPS if abs(factor / slip - 1) < RULER_ERROR)
     return robot.calibration.edges_per_turn * next(exact, factor)
+
+
+def _skids_easily(robot: Robot) -> bool:
+    """Whether turning its gears by rolling it takes more than a slippery floor's grip."""
+    plant = plant_of(robot)[0]
+    return bool(plant["friction"] + plant["rotor"] * ROLLING_M_S2 > SLIPPERY * robot.body.mass_kg * GRAVITY)
 
 
 def _torque(bench: Bench, strength: Strength | None) -> Values:

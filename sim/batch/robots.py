@@ -17,7 +17,7 @@ from sim.task import Array
 
 POOL = 2048  # plants drawn at each seeding; every episode takes one of them
 IN_FLIGHT = 8  # commands remembered, which covers the longest delay at the fastest rate
-SETTLED = (0.0, 0.06, 0.01, 0.2)  # how far from rest hold leaves the robot
+SETTLED = (0.0, 0.07, 0.025, 0.4)  # how far from rest hold leaves the robot
 
 _CAUSES = np.array(BREACH_CAUSES, object)
 _DRIVERS = np.array(["hold", "host"], object)

@@ -258,7 +258,7 @@ def test_of_two_faults_at_once_the_dangerous_one_is_acted_on():
 
 
 def test_counters_wrap_unnoticed():
-    mock = hil.Mock()
+    mock = hil.Mock(pose="upright", let_go_s=0)
     mock.board.reset = lambda: None
     mock.board.set_sequence(65_536 - 450)
     mock.world.electronics["counted"] = 65_536 - 400, 32_768 + 400

@@ -24,6 +24,7 @@ def built(mass, com, height, depth, radius, track, wheel, gears, volts, rpm, tor
     )
     figures = mass, com, height, depth, radius, track, wheel, gears, volts, rpm, torque, rotor, friction, edges
     others = {"body.inertia_kgm2": None, "motor.rated_v": volts, "battery.divider": 11}
+    others["motor.stall_current_a"] = 1.5 * torque * rpm * np.pi / 30 / volts
     return REFERENCE.changed(dict(zip(names, figures, strict=True)) | others)
 
 
@@ -86,6 +87,11 @@ def test_it_stands_on_a_slippery_floor_and_survives_take_overs(name):
 
 
 @pytest.mark.parametrize("name", ROBOTS)
+def test_it_starts_on_carpet_and_on_a_slope(name):
+    assert stands(name, carpet=True) is stands(name, slope_deg=5) is True
+
+
+@pytest.mark.parametrize("name", ROBOTS)
 def test_vibration_pushes_and_a_ridge_cut_nothing_off(name):
     seen = rough_ride(sim.load_profile(name), 0, 40, vibration_g=0.3)
     assert seen["pushes"] > 5
@@ -140,7 +146,7 @@ def test_robots_that_nobody_designed_for_stand(seed):
 
 
 def test_a_robot_that_falls_at_once_is_not_stood_up_for_a_second_fall():
-    mock = hil.Mock(REFERENCE.changed({"motor.stall_torque_nm": 0.03, "body.com_height_m": 0.1}), lean_deg=3)
+    mock = hil.Mock(REFERENCE.changed({"motor.no_load_rpm": 30, "body.com_height_m": 0.1}), lean_deg=3)
     with pytest.raises(hil.RobotError, match="hil check"):
         connect(mock, REFERENCE).reset()
     mock.advance(2)

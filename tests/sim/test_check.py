@@ -5,10 +5,12 @@ import pytest
 import hil
 import sim
 from hil.cli import main
+from hil.deploy.block import block_of
+from hil.learn import train
 from hil.mock.mismatch import off_by, worn
 from sim.check import check, require_fit
 from sim.profile_file import BUILT_IN, save_profile, save_template, update_profile
-from tests.field import outing, plausible_robot
+from tests.field import outing, plausible_robot, unchecked
 from tests.helpers import Driver, connect
 from tests.hil.setup.robots import UNUSUAL, robot_named
 
@@ -80,7 +82,8 @@ def test_a_slip_is_named_first(field, value, refuses, words):
 def test_robots_stand_within_a_limit_and_fail_beyond_it(name, within, beyond):
     for changes, expected in ((within, []), (beyond, [name])):
         robot = REFERENCE.changed(changes)
-        stood = [outing(robot, seed, seconds=1, wild=4, share=0.1).stage == "done" for seed in range(2)]
+        with unchecked():
+            stood = [outing(robot, seed, seconds=1, wild=4, share=0.1).stage == "done" for seed in range(2)]
         assert (refusals(robot), all(stood)) == (expected, not expected)
 
 
@@ -88,7 +91,8 @@ def test_robots_stand_within_a_limit_and_fail_beyond_it(name, within, beyond):
 def test_a_delay_that_ends_the_regulators_episodes_is_refused(delay_ms, expected):
     robot = REFERENCE.changed(SQUAT | {"link.delay_ms": delay_ms})
     assert refusals(robot) == expected
-    assert bool(Driver(connect(hil.Mock(robot))).drive()) == bool(expected)
+    with unchecked():
+        assert bool(Driver(connect(hil.Mock(robot))).drive()) == bool(expected)
 
 
 def test_backlash_counts_against_the_falling_time():
@@ -106,3 +110,20 @@ def test_the_command_fails_only_for_a_refusal(torque, status, capsys):
     assert {finding["field"] for finding in result["findings"]} == (
         set() if torque == 0.34 else {"motor.stall_torque_nm"}
     )
+
+
+def test_a_refused_profile_is_not_trained_deployed_or_let_go(trained):
+    slip, mock = REFERENCE.changed({"motor.stall_torque_nm": 3.4}), hil.Mock()
+    for job in (lambda: train(slip), lambda: block_of(trained(), slip), lambda: connect(mock, slip)):
+        with pytest.raises(hil.InputError, match="kg cm"):
+            job()
+    env = connect(mock)
+    env.configure(slip)
+    with pytest.raises(hil.InputError, match="kg cm"):
+        env.reset()
+    assert not mock.world.motors_on
+
+
+def test_a_doubtful_figure_is_named_before_the_robot_is_let_go():
+    connect(hil.Mock(), REFERENCE.changed({"motor.stall_torque_nm": 0.113}), say=(said := []).append)
+    assert "motor.stall_torque_nm" in said[0]

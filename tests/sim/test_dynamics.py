@@ -30,6 +30,7 @@ def nxtway():
         "body.com_height_m": com,
         "body.inertia_kgm2": body * height**2 * 4 / 3 - mass * com**2,
         "wheels.radius_m": 0.04,
+        "wheels.rolling_resistance": 0,
         "wheels.mass_kg": wheel,
         "motor.gear_ratio": 1,
         "motor.stall_torque_nm": 0.317 * 12 / 6.69,

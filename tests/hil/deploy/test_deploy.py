@@ -35,9 +35,10 @@ def overheard(mock):
 
 
 def stand_alone(mock):
+    mock.hand.do(Pose.LIE)
     mock.advance(3.5)
     mock.hand.do(Pose.STAND)
-    mock.advance(9)
+    mock.advance(13)
     assert overheard(mock).flags & Flag.ON_BOARD
     return mock
 
@@ -102,7 +103,6 @@ def test_after_a_lift_or_a_fall_it_must_be_stood_up_anew(fault, trained):
     watch = MotorWatch(mock)
     mock.advance(5)
     assert watch.on_at is None
-    mock.hand.do(Pose.LIE)
     stand_alone(mock)
 
 

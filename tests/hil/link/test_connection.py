@@ -23,8 +23,8 @@ def test_firmware_for_other_pins_is_refused_before_anything_moves():
 
 
 def test_another_protocol_version_is_refused(monkeypatch):
-    monkeypatch.setattr(connection, "PROTOCOL_VERSION", 2)
-    with pytest.raises(hil.LinkError, match=r"protocol 1.*hil flash"):
+    monkeypatch.setattr(connection, "PROTOCOL_VERSION", 3)
+    with pytest.raises(hil.LinkError, match=r"protocol 2.*hil flash"):
         hil.RobotEnv("mock://")
 
 

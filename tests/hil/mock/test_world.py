@@ -26,14 +26,14 @@ def standing(seconds, **conditions):
 
 
 def test_it_topples_as_the_simulations_equations_say():
-    robot = REFERENCE.changed({"motor.friction_nm": 0, "motor.backlash_deg": 0})
+    robot = REFERENCE.changed({"motor.friction_nm": 0, "motor.backlash_deg": 0, "wheels.rolling_resistance": 0})
     mock = hil.Mock(robot, pose="upright", lean_deg=10, tremble_deg=0)
     mock.hand.let_go()
     state = mock.world.pose
     mock.advance(0.15)
     for _ in range(150):
         state = rk4(pendulum_of(robot), state, 0.0, 0.0, 0.001)
-    assert mock.world.pose[2:] == pytest.approx(state[2:], rel=0.08)  # they leave out rolling resistance
+    assert mock.world.pose[2:] == pytest.approx(state[2:], rel=0.03)
 
 
 def test_one_seed_gives_one_run():
