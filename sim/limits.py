@@ -11,16 +11,16 @@ from sim.dynamics import GRAVITY, State, rim_response
 from sim.jit import kernel
 from sim.plant import pendulum_of
 from sim.profile import Robot
-from sim.regulator import lean_force, linearise
+from sim.regulator import linearise
 from sim.task import FORCE_MAX, clip
 
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
 SPEED_SHARE = 0.55  # of the top speed
-TILT_LEAD_S = 0.05  # a tilt goes on growing for about this long after a take-over
+TILT_BRAKING = 0.016  # s^2/rad: tyres on a slippery floor brake a tilt at about 30 rad/s^2
 STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
 GRIP = 0.45  # a slippery floor's, and a little more, since a brief skid does no harm
 SKID_FORCES = 1.5  # the envelope's margin already allows for this much less force
-LEAN_FORCES = 1.1  # as FORCE_MAX is for the kits
+PITCH_RAD_S2 = 110.0  # what FORCE_MAX does to the most agile kit
 ROOM_SPEED_M_S = 1.2  # from which hold can stop within a travel of 1 m
 TRAVEL_MARGIN_M = 0.15
 DRIFT_SHARE = 0.2  # of the travel is set aside where the position drifts
@@ -84,7 +84,7 @@ class Envelope(NamedTuple):
 def breach(envelope: Envelope, state: State) -> int:
     """Which bound a state is beyond, as a Breach. Here x is measured from home."""
     x, speed, tilt, tilt_rate = state
-    if abs(tilt + TILT_LEAD_S * tilt_rate) > envelope.tilt_max:
+    if abs(tilt + TILT_BRAKING * tilt_rate * abs(tilt_rate)) > envelope.tilt_max:
         return Breach.TILT.value
     if abs(speed) > envelope.speed_max:
         return Breach.SPEED.value
@@ -109,7 +109,7 @@ def drift_allowance(robot: Robot) -> float:
 
 def force_bound(robot: Robot) -> float:
     """The largest force that a policy gets. More would spin a light robot's tyres, or throw it over in one step."""
-    return min(FORCE_MAX, traction_limit(robot), LEAN_FORCES * lean_force(pendulum_of(robot)))
+    return min(FORCE_MAX, traction_limit(robot), PITCH_RAD_S2 / abs(rim_response(pendulum_of(robot))[1]))
 
 
 def force_step(robot: Robot) -> float:

@@ -2,7 +2,7 @@
 
 uint8_t envelope_breach(const Config *c, const Pose *p)
 {
-    if (beyond(p->tilt + TILT_LEAD_S * p->tilt_rate, c->tilt_max))
+    if (beyond(p->tilt + TILT_BRAKING * p->tilt_rate * fabsf(p->tilt_rate), c->tilt_max))
         return CAUSE_TILT;
     if (beyond(p->speed, c->speed_max))
         return CAUSE_SPEED;

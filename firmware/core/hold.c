@@ -48,7 +48,8 @@ float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
     /* Dead band or friction beyond the profile's would send the robot cruising off, so add what the
      * accelerations show to be missing. */
     float given = c->force_per_accel * e->speed_change + c->force_per_pitch_accel * e->rate_change;
-    h->disturbance += (wanted * TICK_S - given) * DISTURBANCE_PER_S;
+    if (!beyond(e->slip, c->slip_max)) /* more force does not help tyres that skid */
+        h->disturbance += (wanted * TICK_S - given) * DISTURBANCE_PER_S;
     h->disturbance = clip(h->disturbance, DISTURBANCE_MAX * c->force_per_volt * c->nominal_v);
     return wanted + h->disturbance;
 }

@@ -28,7 +28,7 @@
 #define FRICTION_RAMP_M_S 0.05f
 #define FORCE_MAX 10.0f
 #define SPEED_SMOOTHING 0.4f
-#define TILT_LEAD_S 0.05f
+#define TILT_BRAKING 0.016f
 #define STOPPING_S 0.5f
 
 enum {

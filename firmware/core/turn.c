@@ -6,6 +6,7 @@
 #define TICKS_MAX TICKS(0.24f)
 #define BREAKAWAY_EDGES 2      /* one edge may be a tremble */
 #define BREAKAWAY_PER_S 3.0f   /* reaches the widest dead band within a turn */
+#define JOLT_RAD_S 0.6f         /* more than a hand changes within one turn */
 #define FOLLOWED_SHARE 0.4f    /* of the wheels' turn; backlash may take the rest */
 
 void turn_begin(Turn *t, float share)
@@ -24,6 +25,10 @@ TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel
     t->wheels += t->right ? t->drift - e->turned : e->turned - t->drift;
     t->body += t->right ? -e->body_turned : e->body_turned;
 
+    if (t->ticks == 1)
+        t->body_before = e->body_turned;
+    t->jolted |= beyond(e->body_turned - t->body_before, JOLT_RAD_S * TICK_S);
+
     TurnResult result = t->ticks++ < TICKS_MAX ? TURN_PENDING : TURN_UNCLEAR;
     bool felt = beyond(t->body, FOLLOWED_SHARE * c->trial_turn);
     if (beyond(t->body, 2 * c->trial_turn)) /* far enough, whatever the wheels say */
@@ -36,7 +41,7 @@ TurnResult turn_update(Turn *t, const Config *c, const Estimator *e, const Wheel
         else if (beyond(t->wheels, c->trial_turn))
             result = TURN_UNCLEAR;
     } else if (beyond(t->wheels, c->trial_turn) && !signbit(t->wheels) && t->ticks > TICKS_MIN) {
-        result = felt ? TURN_UNCLEAR : TURN_SLIPPED;
+        result = felt || t->jolted ? TURN_UNCLEAR : TURN_SLIPPED;
     }
     if (result != TURN_PENDING)
         t->ticks = 0;

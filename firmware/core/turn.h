@@ -19,9 +19,11 @@ typedef enum {
 typedef struct {
     uint8_t ticks; /* 0 while none runs */
     bool right;
+    bool jolted;        /* the body's rate of turn has changed */
     uint8_t edges[2];   /* counted since it began, up to the few that show a motor to have broken away */
     float share;        /* of the voltage */
     float drift;        /* rad by which the wheels were already slipping in each tick */
+    float body_before;  /* rad that the body was turning in each tick */
     float wheels, body; /* rad turned in the direction asked for */
 } Turn;
 

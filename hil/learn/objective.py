@@ -15,6 +15,7 @@ from sim.wrappers import SURVIVAL_BONUS
 
 STEPS = 250  # of a training episode: the way to the goal, and a while there
 CART_START = 1.35  # wider than the task's, whose hardest starts are otherwise too rare to be learned
+MARGIN = 0.85  # of the envelope, since the best policy goes right up to the edge that it is trained within
 JITTER_ALLOWED = 1.3  # times the LQR's
 
 
@@ -22,6 +23,8 @@ class Objective:
     """Rewards in units of the survival bonus, so that one set of hyperparameters suits any reward."""
 
     def __init__(self, profile: Profile, spread: Spread, reward: Reward | None, rng: np.random.Generator) -> None:
+        if isinstance(profile, Robot):
+            profile = profile.changed({"limits.envelope_share": MARGIN * profile.limits.envelope_share}, clip=True)
         self.profile, self.spread, self.reward = profile, replace(spread, cart_start=CART_START), reward
         self._offset, self._unit = SURVIVAL_BONUS, 1.0
         regulator, seen = lqr(profile), []

@@ -15,7 +15,7 @@ def header() -> str:
         "FRICTION_RAMP_M_S": drive.FRICTION_RAMP_M_S,
         "FORCE_MAX": task.FORCE_MAX,
         "SPEED_SMOOTHING": sensors.SPEED_SMOOTHING,
-        "TILT_LEAD_S": limits.TILT_LEAD_S,
+        "TILT_BRAKING": limits.TILT_BRAKING,
         "STOPPING_S": limits.STOPPING_S,
     }
     lines = ["/* Generated from hil/link/messages.py by `make header`. Do not edit. */"]
