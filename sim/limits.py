@@ -11,7 +11,7 @@ from sim.dynamics import GRAVITY, State, rim_response
 from sim.jit import kernel
 from sim.plant import pendulum_of
 from sim.profile import Robot
-from sim.regulator import linearise
+from sim.regulator import lean_force, linearise
 from sim.task import FORCE_MAX, clip
 
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
@@ -23,6 +23,7 @@ SKID_FORCES = 1.5  # the envelope's margin already allows for this much less for
 PITCH_RAD_S2 = 110.0  # what FORCE_MAX does to the most agile kit
 ROOM_SPEED_M_S = 1.2  # from which hold can stop within a travel of 1 m
 TRAVEL_MARGIN_M = 0.15
+LEAN_RAD = 0.7  # but any robot gets the force that holds twice the envelope's tilt
 DRIFT_SHARE = 0.2  # of the travel is set aside where the position drifts
 
 
@@ -109,7 +110,9 @@ def drift_allowance(robot: Robot) -> float:
 
 def force_bound(robot: Robot) -> float:
     """The largest force that a policy gets. More would spin a light robot's tyres, or throw it over in one step."""
-    return min(FORCE_MAX, traction_limit(robot), PITCH_RAD_S2 / abs(rim_response(pendulum_of(robot))[1]))
+    body = pendulum_of(robot)
+    brisk = max(PITCH_RAD_S2 / abs(rim_response(body)[1]), LEAN_RAD * lean_force(body))
+    return min(FORCE_MAX, traction_limit(robot), brisk)
 
 
 def force_step(robot: Robot) -> float:

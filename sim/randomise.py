@@ -20,12 +20,12 @@ class Spread:
     battery: float = 0.08
     dead_band_duty: float = 0.02
     delay_s: float = 0.004
-    tilt_bias_rad: float = 0.015
+    tilt_bias_rad: float = 0.012
     cart_start: float = 1.0  # times the cart-pole's range of starts, its only randomness
 
 
 EXACT = Spread(0, 0, 0, 0, 0, 0, 0, 0, 0)
-FITTED = Spread(0.05, 0.05, 0.1, 0.2, 0.5, 0.03, 0.01, 0.002, 0.015)  # about a profile fitted to data
+FITTED = Spread(0.05, 0.05, 0.1, 0.2, 0.5, 0.03, 0.01, 0.002, 0.012)  # about a profile fitted to data
 
 
 def draw_plants(robot: Robot, spread: Spread, count: int, rng: np.random.Generator) -> Records:

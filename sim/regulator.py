@@ -60,7 +60,7 @@ def linearise(body: Pendulum) -> tuple[Matrix, Matrix]:
     return jacobian[:, :4], jacobian[:, 4:]
 
 
-def _lean_force(body: Pendulum) -> float:
+def lean_force(body: Pendulum) -> float:
     """The newtons that hold the robot in a lean, for each radian. It measures the robot's size for a controller."""
     a, b = linearise(body)
     return float(-a[3, 2] / b[3, 0])
@@ -68,7 +68,7 @@ def _lean_force(body: Pendulum) -> float:
 
 def _sized(costs: Costs, body: Pendulum) -> Costs:
     """Force counts relative to what holds the robot in a lean, so that any size responds about as a kit does."""
-    force = _lean_force(body)
+    force = lean_force(body)
     return costs[0], costs[1] * (np.clip(force, *KIT_LEAN_N) / force) ** 2
 
 

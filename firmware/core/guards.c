@@ -6,7 +6,7 @@
 #define RESTING_TICKS TICKS(0.4f)
 #define NUDGE_PER_S 3.5f
 
-#define RACING_TICKS TICKS(0.6f) /* longer than it takes to recover from a push */
+#define RACING_TICKS TICKS(0.6f) /* beyond the envelope's speed, for longer than a recovery takes */
 #define FLOOR_TEST_SHARE 0.16f /* on top of the gentlest turn, for a quick answer */
 #define TRUSTED_TICKS TICKS(0.08f)
 #define DEEP_LEAN_RAD 0.25f
@@ -37,7 +37,7 @@ float guards_nudge(const Guards *g, float steering)
 static bool looks_lifted(Guards *g, const Config *c, const Estimator *e)
 {
     bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
-    bool racing = debounce(&g->racing_ticks, beyond(e->pose.speed, c->racing_speed), RACING_TICKS);
+    bool racing = debounce(&g->racing_ticks, beyond(e->pose.speed, c->speed_max), RACING_TICKS);
     return rising || beyond(e->slip, c->slip_max) || racing;
 }
 

@@ -21,7 +21,8 @@ void hold_observe(Hold *h, const Estimator *e, const Config *c)
     h->speed += h->surprise * (TICK_S / WHEELS_TRUSTED_S);
 }
 
-/* In a hand, this is simply the tilt at which it is held, so it does not fight. */
+/* In a hand, this is simply the tilt at which it is held, so it does not fight. It is learned quickly while the
+ * hand may go at any moment, and slowly once it is known. */
 static void learn_balance_point(const Hold *h, Stage stage, Estimator *e, const Config *c)
 {
     if (stage == STAGE_READY && beyond(h->speed, CRUISING_M_S))
@@ -29,8 +30,8 @@ static void learn_balance_point(const Hold *h, Stage stage, Estimator *e, const 
     float error = clip(-h->surprise, SKID_M_S) / c->accel_per_tilt;
     if (stage == STAGE_GROUNDED) /* its own lean into a light hand is learned only slowly */
         error -= 0.6f * clip(error, LEAN_HOME_RAD * WHEELS_TRUSTED_S);
-    static const float PER_S[] = {[STAGE_HELD] = 3.0f, [STAGE_GROUNDED] = 3.0f, [STAGE_FREE] = 1.2f, [STAGE_READY] = 0.3f};
-    float step = error * PER_S[stage] * (TICK_S / WHEELS_TRUSTED_S);
+    float per_s = stage == STAGE_READY ? 0.3f : stage == STAGE_FREE ? 1.2f : 3.0f;
+    float step = error * per_s * (TICK_S / WHEELS_TRUSTED_S);
     e->balance_point = c->balance_point + clip(e->balance_point + step - c->balance_point, BALANCE_POINT_MAX);
 }
 
@@ -39,6 +40,8 @@ float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
     const Pose *p = &e->pose;
     learn_balance_point(h, stage, e, c);
     float wanted = c->gain_tilt * p->tilt + c->gain_rate * p->tilt_rate;
+    if (stage < STAGE_FREE)
+        h->disturbance = 0;
     if (stage == STAGE_HELD) /* where the wheels' speed may be no speed of the robot's, so it must not feed back */
         return clip(wanted, c->force_max) - c->back_emf * h->speed;
     wanted = clip(wanted + c->gain_x * clip(p->x, PULL_MAX_M) + c->gain_speed * h->speed, c->force_max);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #define PROTOCOL_VERSION 2
-#define FRAME_MAX 176
+#define FRAME_MAX 168
 #define COMMAND_AGE_MAX_US 45000
 #define COMMAND_TIMEOUT_US 60000
 #define NO_DELAY 65535
@@ -138,7 +138,6 @@ typedef struct {
     float gentle_share;
     float climb_max;
     float slip_max;
-    float racing_speed;
     float volts_per_count;
     float nominal_v;
     float low_v;
@@ -159,7 +158,7 @@ typedef struct {
     int8_t right_encoder;
     uint8_t single_channel;
 } Config;
-_Static_assert(sizeof(Config) == 168, "padding in Config");
+_Static_assert(sizeof(Config) == 164, "padding in Config");
 
 typedef struct {
     uint8_t want;

@@ -7,7 +7,7 @@
 #define LYING_RAD 0.35f
 #define LEVEL_G 0.6f         /* the least that an upright accelerometer reads, with its offset */
 #define SIDEWAYS_G 0.35f     /* and the most that it reads sideways */
-#define TREMBLE_RAD_S 0.005f /* twice a gyro's noise, and less than any hand's tremble */
+#define TREMBLE_RAD_S 0.003f /* more than a gyro's noise, and less than any hand's tremble */
 
 bool balancing(const Robot *r)
 {
@@ -91,9 +91,9 @@ static uint8_t cut_off(Robot *r, bool host_lost)
     if (host_lost)
         return CAUSE_HOST_LOST;
     uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels);
-    if (!cause && r->start.stage >= STAGE_FREE)
+    if (!cause && r->start.stage == STAGE_READY)
         cause = guards_check_floor(&r->guards, &r->turn, &r->config, &r->estimator, r->wheels);
-    if (!cause && r->start.stage != STAGE_READY)
+    else if (!cause)
         cause = start_update(&r->start, &r->turn, &r->config, &r->estimator, r->wheels);
     /* A robot whose battery is switched off falls or stalls first, but that is not the cause. */
     return cause && r->battery.off_ticks ? CAUSE_BATTERY_OFF : cause;

@@ -8,76 +8,34 @@
 #define NEAR_HOME_M 0.035f
 #define ROLLED_AWAY_M 0.03f /* farther than the lightest grip gives */
 #define HOME_TICKS TICKS(1.0f)
+#define LEAN_TICKS TICKS(2.0f) /* twice what a free robot needs to roll away */
+#define LEANS_MAX 10
+#define SKID_TICKS TICKS(0.08f) /* longer than a rattle */
+#define MISSTEERS_MAX 3
+
 #define HELD_TICKS_MAX TICKS(20.0f) /* twice the longest that a hand is expected to stay */
-#define DRIVEN_SHARE 0.12f          /* more than hold ever sets against a hand that moves the robot */
-#define AGAINST_RAD_S 0.75f         /* of the wheel: a quarter of what a reversal of the gentlest turn gives */
-#define TURNS_AGAINST 3
-#define STEERING_S 0.5f
-#define RESTED_AGE_S 4.0f /* a second at rest tells the tilt as well as this long among running gears */
-#define CONTRARY_TICKS TICKS(0.1f)
-#define SLOW_SHARE 0.17f /* of the top speed; from here the drive fades, to nothing at */
+#define RESTED_AGE_S 4.0f           /* a second at rest tells the tilt as well as this long among running gears */
+
+/* Between these shares of the top speed, the drive of a held robot fades to nothing. */
+#define SLOW_SHARE 0.17f
 #define FAST_SHARE 0.26f
 #define FALLING_RAD 0.08f /* farther than a hand that holds still lets it tip */
-#define LEAN_TICKS TICKS(2.0f) /* twice what a free robot needs to roll away */
 
 void start_begin(Start *s, Turn *turn, Estimator *e)
 {
     *s = (Start){0};
     turn_begin(turn, 0);
-    e->balance_point = e->imu_tilt; /* a hand feels the balance better than an uncalibrated IMU shows it */
+    e->balance_point = s->held_tilt = e->imu_tilt; /* a hand feels the balance better than a new IMU shows it */
+    s->held_sideways = e->sideways;
     e->pose.tilt = e->heading = 0;
     if (e->age < RESTED_AGE_S)
         e->age = RESTED_AGE_S;
     e->pose.x = s->stood_at = -HOME_AHEAD_M;
 }
 
-/* Each turn reverses the last one's drive, so each wheel's speed must change the same way, however the robot
- * rolls meanwhile. A hand can imitate that once, but cannot keep time with it. */
-static bool runs_backward(Start *s, const Config *c, bool right_turn)
+/* Two turns in a row must show the floor, since a swaying hand can imitate one. */
+static void advance_stage(Start *s, Estimator *e, TurnResult result)
 {
-    bool backward = false;
-    for (uint8_t side = 0; side < 2; side++) {
-        WheelWatch *w = &s->wheels[side];
-        float speed = w->rolled / (s->turn_ticks * TICK_S), gain = speed - w->speed;
-        bool against = (bool)signbit(gain) != (right_turn == side) && beyond(gain, AGAINST_RAD_S * c->radius);
-        backward |= debounce(&w->turns_against, against, TURNS_AGAINST);
-        w->speed = speed;
-        w->rolled = 0;
-    }
-    s->turn_ticks = 0;
-    return backward;
-}
-
-/* With crossed plugs a turn may look right while rolling counts backward. */
-static bool rolls_backward(Start *s, const Config *c, const Estimator *e, const Wheel wheels[2])
-{
-    low_pass(&s->driven, wheels[0].share + wheels[1].share, c->motor_response);
-    bool contrary = beyond(s->driven, 2 * DRIVEN_SHARE) && beyond(e->pose.speed, 0.5f * DRIVEN_SHARE * c->top_speed) &&
-                    signbit(s->driven) != signbit(e->pose.speed);
-    return debounce(&s->contrary_ticks, contrary, CONTRARY_TICKS);
-}
-
-/* Crossed plugs with one channel each can pass the wiggle, where both wheels move alike, but not the steering. */
-static bool steers_backward(Start *s, const Config *c, const Estimator *e)
-{
-    s->wheels_turn += e->turned - s->wheels_turn * (TICK_S / STEERING_S);
-    s->body_turn += e->body_turned - s->body_turn * (TICK_S / STEERING_S);
-    return beyond(s->wheels_turn, c->trial_turn) && beyond(s->body_turn, c->trial_turn) &&
-           signbit(s->wheels_turn) != signbit(s->body_turn);
-}
-
-/* A hand that twists the robot can decide one trial turn, so only a turn each way with one result counts.
- * Returns whether the robot is miswired. */
-static bool wiggle(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
-{
-    s->turn_ticks++;
-    for (uint8_t side = 0; side < 2; side++)
-        s->wheels[side].rolled += wheels[side].moved * c->metres_per_edge + e->pitch_rolled;
-    TurnResult result = turn_update(turn, c, e, wheels);
-    if (result == TURN_PENDING)
-        return false;
-    bool wrong_again = result == s->last_turn && (result == TURN_BODY_WRONG || result == TURN_WHEELS_WRONG);
-    bool backward = runs_backward(s, c, turn->right);
     if (result == TURN_SLIPPED) {
         s->stage = STAGE_HELD;
         e->heading = 0;
@@ -85,31 +43,53 @@ static bool wiggle(Start *s, Turn *turn, const Config *c, Estimator *e, const Wh
         s->stage = beyond(e->pose.x - s->stood_at, ROLLED_AWAY_M) ? STAGE_FREE : STAGE_GROUNDED;
     }
     s->last_turn = result;
-    if (s->stage != STAGE_FREE)
-        turn_begin(turn, 0);
-    return wrong_again || backward;
 }
 
-uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
+/* While it gets nowhere it leans ever farther, as a carpet needs. Changing sides keeps that small in a hand. */
+static void place_home(Start *s, Estimator *e)
 {
-    if (beyond(e->pose.x, c->travel_max)) /* it is dragging itself along the floor, not standing */
-        return CAUSE_FALL;
-    if (s->stage == STAGE_FREE) {
-        if (!beyond(e->pose.x, NEAR_HOME_M) && ++s->ticks >= HOME_TICKS)
-            s->stage = STAGE_READY;
-        return c->single_channel && steers_backward(s, c, e) ? CAUSE_WIRING : CAUSE_NONE;
-    }
-    if (wiggle(s, turn, c, e, wheels) || rolls_backward(s, c, e, wheels))
-        return CAUSE_WIRING;
     if (s->stage == STAGE_HELD)
         e->pose.x = s->stood_at;
-    /* While it gets nowhere it leans ever farther, as a carpet needs. Changing sides keeps that small in a hand. */
     if (debounce(&s->lean_ticks, s->stage == STAGE_GROUNDED, (s->leans + 1) * LEAN_TICKS)) {
         e->pose.x -= 2 * s->stood_at;
         s->stood_at = -s->stood_at;
         s->lean_ticks = 0;
-        s->leans += s->leans < 10;
+        s->leans += s->leans < LEANS_MAX;
     }
+}
+
+uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const Wheel wheels[2])
+{
+    /* The balance point is learned so quickly now that it would follow a slow fall to the floor. */
+    bool fallen = beyond(e->imu_tilt - s->held_tilt, c->fall_tilt) || beyond(e->pose.x, c->travel_max);
+    /* And an IMU that is mounted crosswise shows a fall as a lean to the side. */
+    if (fallen || beyond(e->sideways - s->held_sideways, 0.7f * c->fall_tilt))
+        return CAUSE_FALL;
+    /* A hand that moves the robot passes for none, until the tyres skid under it or the steering fails against it. */
+    bool missteered = s->stage == STAGE_FREE && wiring_steers_backward(&s->wiring, c, e);
+    if (missteered && ++s->missteers == MISSTEERS_MAX)
+        return CAUSE_WIRING;
+    if (debounce(&s->skid_ticks, s->stage != STAGE_HELD && beyond(e->slip, c->slip_max), SKID_TICKS) || missteered) {
+        s->stage = STAGE_HELD;
+        s->last_turn = TURN_UNCLEAR;
+        s->wiring = (Wiring){0};
+        e->heading = 0;
+        turn_begin(turn, 0);
+    }
+    if (s->stage == STAGE_FREE) {
+        if (!beyond(e->pose.x, NEAR_HOME_M) && ++s->ticks >= HOME_TICKS)
+            s->stage = STAGE_READY;
+        return CAUSE_NONE;
+    }
+    TurnResult result = turn_update(turn, c, e, wheels);
+    if (wiring_wiggles_wrongly(&s->wiring, c, e, wheels, turn, result))
+        return CAUSE_WIRING;
+    if (result != TURN_PENDING) {
+        advance_stage(s, e, result);
+        if (s->stage != STAGE_FREE)
+            turn_begin(turn, 0);
+    }
+    place_home(s, e);
     return debounce(&s->ticks, s->stage == STAGE_HELD, HELD_TICKS_MAX) ? CAUSE_LIFT : CAUSE_NONE;
 }
 

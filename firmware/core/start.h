@@ -4,7 +4,7 @@
 #ifndef START_H
 #define START_H
 
-#include "turn.h"
+#include "wiring.h"
 
 typedef enum {
     STAGE_HELD,     /* nothing shows a floor yet: it only resists tilting, and its wheels stay slow */
@@ -14,23 +14,16 @@ typedef enum {
 } Stage;
 
 typedef struct {
-    float rolled;           /* m in this trial turn */
-    float speed;            /* its mean in the last one */
-    uint16_t turns_against; /* in a row, in which it went against its drive */
-} WheelWatch;
-
-typedef struct {
     uint8_t stage;
-    uint8_t last_turn;       /* its TurnResult */
-    uint8_t turn_ticks;      /* since this one began */
-    uint8_t leans;           /* towards a home that it did not reach */
-    uint16_t ticks;          /* spent held, or near home */
-    uint16_t contrary_ticks; /* for which the body has gone one way and the encoders the other */
-    uint16_t lean_ticks;     /* for which it has leaned towards this home */
-    float stood_at;          /* m from home */
-    float driven;            /* both motors' shares together, smoothed as their speed is */
-    float wheels_turn, body_turn; /* rad lately, once it is free */
-    WheelWatch wheels[2];
+    uint8_t last_turn;   /* its TurnResult */
+    uint8_t leans;       /* towards a home that it did not reach */
+    uint8_t missteers;   /* times that the wheels and the gyro have disagreed once it seemed free */
+    uint16_t skid_ticks;
+    uint16_t lean_ticks; /* of the latest lean */
+    uint16_t ticks;      /* spent held, or near home */
+    float stood_at;      /* m from home */
+    float held_tilt, held_sideways; /* as the IMU read them when the motors came on */
+    Wiring wiring;
 } Start;
 
 void start_begin(Start *start, Turn *turn, Estimator *e);

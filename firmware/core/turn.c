@@ -6,7 +6,7 @@
 #define TICKS_MAX TICKS(0.24f)
 #define BREAKAWAY_EDGES 2      /* one edge may be a tremble */
 #define BREAKAWAY_PER_S 3.0f   /* reaches the widest dead band within a turn */
-#define JOLT_RAD_S 0.6f         /* more than a hand changes within one turn */
+#define JOLT_RAD_S 0.6f        /* more than a hand changes within one turn */
 #define FOLLOWED_SHARE 0.4f    /* of the wheels' turn; backlash may take the rest */
 
 void turn_begin(Turn *t, float share)

@@ -17,7 +17,6 @@ HEADING_RAD_S = 7.0  # the heading loop's bandwidth, unless the motors are too s
 HEADING_GAIN_MAX = 0.7  # share of the voltage for each radian, so that steering leaves most of it for balance
 UPRIGHT_RAD, OFFSET_RAD = 0.2, 0.2  # how far from balance it may start, and what an unmeasured offset can add
 CLIMB_M_S, CLIMB_PER_G = 0.08, 0.5  # a rise that is worth a trial turn: a slow lift's, plus three times the noise
-RACING_SHARE = 0.7  # of the top speed, which the envelope never allows
 USUAL_VIBRATION_G = 0.05  # as measured on a real car
 GENTLE_RAD_S, GENTLE_M_S2 = 1.5, 0.9  # a trial turn's wheel speed and acceleration, well within any floor's grip
 
@@ -66,7 +65,6 @@ def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
         gentle_share=GENTLE_RAD_S * drive.radius / top_speed + GENTLE_M_S2 * rolling_mass / stall_force,
         climb_max=climb_max,
         slip_max=2 * climb_max,  # the body's pitching adds to this one's noise
-        racing_speed=RACING_SHARE * top_speed,
         forward_offset=forward_offset,
         left_offset=left_offset,
         up_offset=up_offset,

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args
 
 PROTOCOL_VERSION = 2
-FRAME_MAX = 176  # bytes of kind, payload and CRC
+FRAME_MAX = 168  # bytes of kind, payload and CRC
 COMMAND_AGE_MAX_US = 45_000
 COMMAND_TIMEOUT_US = 60_000
 NO_DELAY = 0xFFFF  # State.delay_us when no command is in force
@@ -137,7 +137,6 @@ class Config(NamedTuple):
     gentle_share: f32
     climb_max: f32
     slip_max: f32
-    racing_speed: f32
     volts_per_count: f32
     nominal_v: f32
     low_v: f32

@@ -14,6 +14,7 @@ from hil.link.messages import Activation, Flag, Mode, Pose, State
 from hil.mock.chip_board import CYCLES_PER_S
 from hil.mock.judge import true_episode
 from hil.mock.real_time import Pty
+from tests.firmware.chip_checks import meters_from_now, timing
 from tests.helpers import MotorWatch, chip_mock, command, connect, image_of
 
 REFERENCE = sim.load_profile("reference")
@@ -190,7 +191,9 @@ def test_on_the_chip_it_is_uploaded_stands_alone_and_matches_the_host(name, trai
     mock.restart(0)
     mock.board.meters["watched_address"] = image_of(name).functions["policy_force"]
     stand_alone(mock).inject("push:0.25")
+    meters = meters_from_now(mock.board)
     mock.advance(12)
+    assert timing(meters)["jitter_ms"] < 0.2
     assert (bool(overheard(mock).flags & Flag.ON_BOARD), mock.falls) == (True, 0)
     assert 0 < 1000 * mock.board.meters["watched_cycles_max"] / CYCLES_PER_S < 3
     assert mock.board.untouched_ram(image_of(name).variable_bytes) >= 256
