@@ -13,6 +13,7 @@ from hil.mock.device import Mock
 from hil.mock.judge import judge
 from hil.stand import Say, wait_for_pick_up
 from sim.profile import Robot
+from sim.regulator import lqr
 
 ALONE_S = 20.0
 
@@ -37,7 +38,7 @@ def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any
     say(f"1. Training a policy for {robot.name!r} in simulation.")
     policy, truth = train(robot, seed=seed, progress=progress), tired(robot)
 
-    say("2. Running it on a mock robot that is heavier, weaker and slower than its profile.")
+    say("2. Running it on a mock robot in MuJoCo that is heavier, weaker and slower than its profile.")
     before = judge(truth, policy, robot, seed)
 
     say("3. Fine-tuning on that robot.")
@@ -46,7 +47,8 @@ def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any
         env.record("runs", "demo")
         result = finetune(policy, env, seed=seed, progress=progress)
         wait_for_pick_up(env.link, lambda _: None)
-    after = judge(truth, result.policy, result.policy.profile_for(robot), seed)
+    fitted = result.policy.profile_for(robot)
+    after, control = judge(truth, result.policy, fitted, seed), judge(truth, lqr(fitted), fitted, seed)
 
     say("4. Storing the result on the board, and standing the robot up with no host.")
     deploy(result.policy, mock.port(), robot, lambda _: None)
@@ -58,9 +60,10 @@ def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any
     return {
         "before": asdict(before),
         "after": asdict(after),
+        "fitted_lqr": asdict(control),
         "robot_seconds": result.summary["robot_seconds"],
         "kept": result.summary["kept"],
-        "falls": mock.falls + before.falls + after.falls,
+        "falls": mock.falls + before.falls + after.falls + control.falls,
         "stands_alone": mock.world.motors_on and mock.world.standing,
         "recording": str(result.folder),
     }

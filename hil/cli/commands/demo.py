@@ -5,12 +5,18 @@ from hil.cli.terminal import Bars, Report, say, table
 from hil.demo import demo
 from sim.profile_file import load_robot
 
+_ROWS = {
+    "before": "the policy, uncalibrated",
+    "fitted_lqr": "an LQR on the fitted profile",
+    "after": "the policy, fine-tuned",
+}
+
 
 def main(options: Namespace) -> Report:
     result = demo(load_robot(chosen_profile(options)), options.seed, say, Bars())
     rows: list[tuple[str, ...]] = [("On the mock's true state", "return", "take-overs")]
-    for name in ("before", "after"):
-        rows.append((f"{name} fine-tuning", f"{result[name]['mean_return']:.1f}", f"{result[name]['take_overs']:.0%}"))
+    for name, label in _ROWS.items():
+        rows.append((label, f"{result[name]['mean_return']:.1f}", f"{result[name]['take_overs']:.0%}"))
     text = (
         f"\n{table(rows)}\n\nFine-tuning took {result['robot_seconds']:.0f} s of robot time. Falls: {result['falls']}. "
         f"With no host the robot {'stands' if result['stands_alone'] else 'does not stand'}.\n"
