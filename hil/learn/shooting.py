@@ -94,8 +94,9 @@ class Search:
         return np.asarray(point + [moved.get(p.name, 0.0) / (p.unit or 1) for p in PARAMETERS])
 
     def _at_bound(self, point: np.ndarray) -> np.ndarray:
-        """There the search was stopped, not satisfied. Zero is no such bound: a dead band can be absent."""
-        return np.asarray(((point < self._low + BOUND_MARGIN) & (self._low != 0)) | (point > self._high - BOUND_MARGIN))
+        """There the search was stopped, not satisfied. Only a dead band can really be absent."""
+        real = np.array([p.name != "calibration.dead_band" for p in PARAMETERS])
+        return np.asarray(((point < self._low + BOUND_MARGIN) & real) | (point > self._high - BOUND_MARGIN))
 
     def _robot(self, point: np.ndarray) -> Robot:
         values = {
