@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tests.helpers import HIL
 
 # Seeds from here on were not used while developing.
-FRESH = 10_000
+FRESH = 20_000
 
 
 def row(*cells):

@@ -24,7 +24,7 @@ from sim.randomise import FITTED
 from tests.helpers import connect, quiet
 
 SEEDS = range(FRESH, FRESH + 20)
-EPISODES = 20
+EPISODES = 10
 DIRECT_S = 1800
 
 

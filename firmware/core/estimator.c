@@ -5,6 +5,7 @@
 #define AGE_MAX 8.0f
 #define STILL_RAD_S 0.12f /* both are a little more than a shaking hand gives a tall robot */
 #define STILL_M_S 0.2f
+#define RIDGE_M_S 0.06f /* of climb, from rolling over one */
 #define BIAS_MAX 0.5f /* rad/s; the datasheet allows 0.35 */
 
 static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
@@ -77,4 +78,9 @@ void estimator_update(Estimator *e, const Config *c, const Imu *imu, const Wheel
     e->still = false;
     if (!rolling)
         track_rest(e, imu);
+}
+
+bool estimator_rises(const Estimator *e, const Config *c)
+{
+    return !signbit(e->climb) && beyond(e->climb, c->climb_max + RIDGE_M_S);
 }

@@ -27,4 +27,7 @@ typedef struct {
 
 void estimator_update(Estimator *e, const Config *config, const Imu *imu, const Wheel wheels[2], bool rolling);
 
+/* Whether the body is going up faster than noise or a ridge can explain. */
+bool estimator_rises(const Estimator *e, const Config *config);
+
 #endif

@@ -1,16 +1,19 @@
 #include "guards.h"
 
 #define ON_ITS_SIDE_G 0.65f /* about where a robot tips over sideways */
-#define STALL_SHARE 0.65f   /* beyond any dead band and friction */
+
+#define STALL_SHARE 0.65f          /* beyond any dead band and friction */
 #define PRESSED_TICKS TICKS(0.07f) /* longer than a reversing wheel goes without an edge */
 #define RESTING_TICKS TICKS(0.4f)
 #define NUDGE_PER_S 3.5f
 
-#define RACING_TICKS TICKS(0.6f) /* beyond the envelope's speed, for longer than a recovery takes */
-#define FLOOR_TEST_SHARE 0.16f /* on top of the gentlest turn, for a quick answer */
-#define TRUSTED_TICKS TICKS(0.08f)
-#define DEEP_LEAN_RAD 0.25f
-#define SKID_RAD_S 1.8f /* faster than a hand tips it */
+#define RACING_TICKS TICKS(0.6f)   /* beyond the envelope's speed, for longer than a recovery takes */
+#define FLOOR_TEST_BOOST 1.3f      /* times the gentlest turn, and on top of it, for a quick answer */
+#define TRUSTED_TICKS TICKS(0.08f) /* after a trial turn, before a rise may start the next */
+#define SPARED_TICKS TICKS(0.4f)   /* and before anything else may */
+#define DEEP_LEAN_RAD 0.25f        /* more than a hand tips a robot that it lifts */
+#define SKID_RAD_S 1.8f            /* and faster */
+#define SLIPS_MAX 6
 
 static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
 {
@@ -34,35 +37,39 @@ float guards_nudge(const Guards *g, float steering)
     return (s->resting_ticks - RESTING_TICKS) * (right == s->backward ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
 }
 
-static bool looks_lifted(Guards *g, const Config *c, const Estimator *e)
+/* A trial turn takes grip from a robot that is skidding, so it is spared unless the body rises or the wheels race. */
+static bool wants_a_turn(Guards *g, const Config *c, const Estimator *e)
 {
-    bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
     bool racing = debounce(&g->racing_ticks, beyond(e->pose.speed, c->speed_max), RACING_TICKS);
-    return rising || beyond(e->slip, c->slip_max) || racing;
+    bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
+    bool slipping = beyond(e->slip, c->slip_max) && !beyond(e->pose.tilt, DEEP_LEAN_RAD);
+    bool long_ago = debounce(&g->trusted_ticks, true, SPARED_TICKS);
+    return rising ? g->trusted_ticks >= TRUSTED_TICKS : long_ago && (slipping || racing);
 }
 
 uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimator *e, const Wheel wheels[2])
 {
-    bool suspect = looks_lifted(g, c, e), begin = false;
+    bool begin = wants_a_turn(g, c, e);
+    g->risen = estimator_rises(e, c) || (g->risen && turn->ticks);
     /* Tyres that skid on the floor also turn without the body, but the floor's friction then pitches it hard. */
     if (beyond(e->pose.tilt_rate, SKID_RAD_S)) {
         turn->ticks = g->slips = 0;
-    } else if (!turn->ticks) {
-        begin = debounce(&g->trusted_ticks, true, TRUSTED_TICKS) && suspect;
-    } else {
+        return CAUSE_NONE;
+    }
+    if (turn->ticks) {
         TurnResult result = turn_update(turn, c, e, wheels);
-        if (result == TURN_FOLLOWED)
-            g->trusted_ticks = 0;
         begin = result == TURN_SLIPPED;
         if (result != TURN_PENDING)
             g->slips = begin ? g->slips + 1 : 0;
+        g->trusted_ticks = result == TURN_UNCLEAR ? TRUSTED_TICKS : 0;
     }
     if (begin) {
-        turn_begin(turn, FLOOR_TEST_SHARE);
+        turn_begin(turn, c->gentle_share * FLOOR_TEST_BOOST);
         turn->drift = g->slips ? e->turned : 0;
     }
-    /* One turn each way outlasts a hop over a ridge. Only in a deep lean can a skid last longer without pitching it. */
-    return g->slips >= (beyond(e->pose.tilt, DEEP_LEAN_RAD) ? 4 : 2) ? CAUSE_LIFT : CAUSE_NONE;
+    /* One turn each way outlasts a hop. Only against a ridge or in a deep lean can a skid last longer than that. */
+    bool plain = g->risen && !beyond(e->pose.tilt, DEEP_LEAN_RAD);
+    return g->slips >= (plain ? 2 : SLIPS_MAX) ? CAUSE_LIFT : CAUSE_NONE;
 }
 
 uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2])

@@ -14,8 +14,9 @@ typedef struct {
 typedef struct {
     StallWatch stalls[2];
     uint8_t slips;          /* trial turns in a row that slipped */
+    bool risen;             /* plainly, since the suspicion began */
     uint16_t racing_ticks;
-    uint16_t trusted_ticks; /* since a trial turn last showed the floor */
+    uint16_t trusted_ticks; /* since the last trial turn */
 } Guards;
 
 /* Call each tick while balancing. Each returns CAUSE_NONE, or why the motors must stop. */

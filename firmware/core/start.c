@@ -65,11 +65,12 @@ uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const 
     /* And an IMU that is mounted crosswise shows a fall as a lean to the side. */
     if (fallen || beyond(e->sideways - s->held_sideways, 0.7f * c->fall_tilt))
         return CAUSE_FALL;
-    /* A hand that moves the robot passes for none, until the tyres skid under it or the steering fails against it. */
+    /* A hand that moves the robot passes for none, until it rises, the tyres skid, or the steering fails. */
     bool missteered = s->stage == STAGE_FREE && wiring_steers_backward(&s->wiring, c, e);
     if (missteered && ++s->missteers == MISSTEERS_MAX)
         return CAUSE_WIRING;
-    if (debounce(&s->skid_ticks, s->stage != STAGE_HELD && beyond(e->slip, c->slip_max), SKID_TICKS) || missteered) {
+    bool unsure = s->stage != STAGE_HELD && (beyond(e->slip, c->slip_max) || estimator_rises(e, c));
+    if (debounce(&s->skid_ticks, unsure, SKID_TICKS) || missteered) {
         s->stage = STAGE_HELD;
         s->last_turn = TURN_UNCLEAR;
         s->wiring = (Wiring){0};

@@ -133,6 +133,30 @@ def test_strong_and_light_robots_stand_and_take_over_within_their_travel(robot, 
     assert outing(robot, seed, seconds=5, wild=12).problem == ""
 
 
+def test_tyres_that_spin_against_a_ridge_are_no_lift():
+    mock = hil.Mock(HUB_MOTORS, ridge_mm=8, floor_grip=0.35, pose="upright", let_go_s=0)
+    env, causes = connect(mock), set()
+    env.link.listeners.append(lambda state: causes.add(state.cause))
+    driver = Driver(env)
+    for impulse in (3, -3, 4, -4, 5, -5):
+        mock.inject(f"push:{impulse}")
+        driver.drive(150)
+        driver.reset(goal=0.3)
+    assert Cause.LIFT not in causes
+
+
+def test_a_slow_lift_is_noticed_too():
+    mock = hil.Mock()
+    driver = Driver(connect(mock))
+    mock.hand.tip(0.05)
+    for step in range(1, 50):  # 4 cm/s, which no accelerometer shows
+        mock.later(0.025 * step, lambda step=step: mock.world.arm.target.__setitem__(2, 0.001 * step))
+    watch = MotorWatch(mock)
+    driver.drive(75)
+    mock.advance(1)
+    assert (watch.off_at - watch.on_at < 1.5, mock.falls) == (True, 0)
+
+
 @SIZES
 def test_a_lift_is_noticed_at_any_size(robot):
     mock = hil.Mock(robot)
