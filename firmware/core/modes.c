@@ -58,7 +58,7 @@ bool enter_host(Robot *r, Driver driver)
     return allowed;
 }
 
-/* An offset can make a robot that lies at a shallow angle read like one that is held upright. Only the held one trembles. */
+/* With an offset, a robot that lies at a shallow angle reads like one held upright. Only the held one trembles. */
 static bool leans(const Robot *r, float held_rad)
 {
     const Estimator *e = &r->estimator;
@@ -68,7 +68,8 @@ static bool leans(const Robot *r, float held_rad)
 static void wait_to_be_stood_up(Robot *r)
 {
     Estimator *e = &r->estimator;
-    bool upright = !leans(r, r->config.upright_max) && e->level > LEVEL_G && !beyond(e->sideways, SIDEWAYS_G) && e->still;
+    bool upright = !leans(r, r->config.upright_max) && e->level > LEVEL_G &&
+                   !beyond(e->sideways, SIDEWAYS_G) && e->still;
     bool too_soon = r->alone && r->boot_ticks < TICKS(3.0f);
     uint8_t unfit = r->imu.dead ? CAUSE_IMU : r->battery.level;
     if (unfit && !r->alone) {

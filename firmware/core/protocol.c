@@ -149,8 +149,9 @@ Probe observation(const Pose *p, float goal)
 static uint16_t flags(const Robot *r)
 {
     bool host = r->mode == MODE_HOST;
+    bool airborne = balancing(r) && r->start.last_turn == TURN_SLIPPED;
     return (r->configured ? FLAG_CONFIGURED : 0) | (r->waiting ? FLAG_WAITING : 0) |
-           (r->must_lie ? FLAG_MUST_LIE : 0) | (balancing(r) && r->start.last_turn == TURN_SLIPPED ? FLAG_AIRBORNE : 0) |
+           (r->must_lie ? FLAG_MUST_LIE : 0) | (airborne ? FLAG_AIRBORNE : 0) |
            (r->start.stage == STAGE_READY ? FLAG_READY : 0) | (r->battery.level ? FLAG_BATTERY_LOW : 0) |
            (host && r->driver == BY_POLICY ? FLAG_ON_BOARD : 0) | (host && r->driver == BY_TEST ? FLAG_TESTING : 0) |
            (r->parked_s ? FLAG_PARKED : 0);

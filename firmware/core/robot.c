@@ -90,7 +90,8 @@ void robot_drive(Robot *r)
         /* Balance comes first, except in a trial turn, which is brief and must work at full duty too. */
         int16_t steering = r->turn.ticks ? r->steering : clip_int(r->steering, DUTY_MAX - abs(r->duty));
         if (r->start.stage == STAGE_HELD) {
-            int16_t most = rounded(start_share_max(&r->start, &r->config, &r->estimator, r->wheels) / r->share_per_effort);
+            float share = start_share_max(&r->start, &r->config, &r->estimator, r->wheels);
+            int16_t most = rounded(share / r->share_per_effort);
             steering = clip_int(steering, most);
             effort = clip_int(effort, most - abs(steering));
         }

@@ -9,7 +9,7 @@ static int16_t with_direction(Wheel *w, const Config *c, int16_t edges)
     float speed = w->model_speed;
     low_pass(&speed, w->share * c->top_speed, c->motor_response);
     speed -= clip(speed, c->friction / c->back_emf * c->motor_response);
-    /* Corrections by a count with the wrong sign would keep it wrong. No wheel outlasts an opposing voltage for long. */
+    /* A count with the wrong sign would keep the model wrong. No wheel runs against its voltage for long. */
     bool opposed = beyond(w->share, OPPOSING_SHARE) && signbit(w->share) != signbit(speed);
     if (debounce(&w->opposed_ticks, opposed, c->reversal_ticks))
         speed = -speed;

@@ -28,9 +28,9 @@ Values = dict[str, Any]
 
 TORQUE = "motor.stall_torque_nm"
 ROLL_M = 0.5
+ROLLING_M_S2, SLIPPERY = 1.0, 0.35  # how briskly a hand starts the roll, and the least usual grip
 BALANCE_S = 15.0  # the device's tilt estimate takes 10 s to forget the start, so only the last third counts
 # A measurement this close to the profile's figure confirms it, and the listing's figure is then the exact one.
-ROLLING_M_S2, SLIPPERY = 1.0, 0.35  # how briskly a hand starts the roll, and the least usual grip
 RULER_ERROR = 0.04
 TURN_ERROR = 0.08  # the gyro's scale, and where on the tyres the track is measured
 SPEED_ERROR = 0.08  # the board's 5 V reference, and the friction that a listing's speed includes
