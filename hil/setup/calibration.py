@@ -35,7 +35,7 @@ RULER_ERROR = 0.04
 TURN_ERROR = 0.08  # the gyro's scale, and where on the tyres the track is measured
 SPEED_ERROR = 0.08  # the board's 5 V reference, and the friction that a listing's speed includes
 FRICTION_ERROR = 0.2
-TORQUE_ERROR = 0.5  # the body scrapes and hops on the floor
+TORQUE_ERROR = 0.7  # the body scrapes and hops on the floor
 OFFSET_MAX_G, FRICTION_SHARE_MAX = 0.5, 0.45  # the most that a profile takes
 
 
