@@ -6,7 +6,7 @@ import sim
 from benchmarks import FRESH, row
 from hil.learn import evaluate, train
 from hil.mock.judge import judge, true_episode
-from sim.randomise import EXACT
+from sim.model.randomise import EXACT
 from tests.helpers import ROBOTS, Driver, mismatched
 
 

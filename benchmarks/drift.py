@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks import FRESH, row
-from hil import stand
 from hil.learn import running, train
-from hil.safety import pose_of
+from hil.robot import stand
+from hil.robot.safety import pose_of
 from tests.helpers import mismatched
 
 
@@ -15,7 +15,7 @@ def drift(seed, policy):
     env.reset()
     env.link.listeners.append(lambda state: errors.append(mock.world.pose[0] - pose_of(state)[0]))
     while len(errors) < 30_000:
-        running.play(env, policy) if policy else env.link.next_state()
+        running.play(env, policy) if policy else env.link.next_telemetry()
     return np.abs(np.array(errors[:30_000]) - errors[0]).max(), abs(mock.world.heading), mock.falls
 
 

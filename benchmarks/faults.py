@@ -29,7 +29,7 @@ def silence():
         Driver(env).drive(50)
         watch, begun = MotorWatch(mock), mock.time
         mock.inject("host_silent")
-        while env.link.next_state().mode == Mode.HOST:
+        while env.link.next_telemetry().mode == Mode.HOST:
             pass
         holds.append(mock.time - begun)
         mock.advance(11)

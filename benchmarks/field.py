@@ -4,7 +4,7 @@ from collections import Counter
 from multiprocessing import Pool
 
 from benchmarks import FRESH, row
-from sim.check import check
+from sim.model.check import check
 from tests.field import outing, plausible_robot, unchecked
 
 

@@ -20,7 +20,7 @@ from hil.mock.judge import judge
 from hil.mock.mismatch import worn
 from hil.setup.bench import Bench
 from hil.setup.calibration import calibrate
-from sim.randomise import FITTED
+from sim.model.randomise import FITTED
 from tests.helpers import connect, quiet
 
 SEEDS = range(FRESH, FRESH + 20)

@@ -22,19 +22,19 @@ def fuzz_python(seconds):
     import hil.link.frames
     import sim
     from hil.link import messages
-    from hil.safety import Safety
+    from hil.robot.safety import Safety
     from tests.firmware.fuzzing import assert_decoders_agree
 
     for function in (hil.link.frames._decode, hil.link.frames.Decoder.feed, messages.unpack, Safety.ending):
         atheris.instrument_func(function)
-    safety, state_size = Safety(sim.load_profile("reference")), messages.layout(messages.State).size
+    safety, state_size = Safety(sim.load_profile("reference")), messages.layout(messages.Telemetry).size
 
     def one_input(data):
         """As it is, and with valid checksums; the C decoder must agree on both."""
-        as_state = bytes([messages.KINDS[messages.State]]) + data[:state_size]
+        as_state = bytes([messages.KINDS[messages.Telemetry]]) + data[:state_size]
         sound = b"".join(map(hil.link.frames.encode, (data[:200] or b"\1", as_state)))
         for body in assert_decoders_agree(data + sound, 1 + len(data) % 50):
-            if isinstance(state := messages.unpack(body), messages.State):
+            if isinstance(state := messages.unpack(body), messages.Telemetry):
                 assert abs(safety.command([10], 0.0, state)[1]) <= 255
                 safety.ending(state, 1, 1)
 

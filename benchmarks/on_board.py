@@ -3,12 +3,12 @@
 import numpy as np
 
 from benchmarks import FRESH, row
-from hil.deploy.block import block_of
-from hil.deploy.install import on_board_forces
+from hil.boards.deploy import on_board_forces
 from hil.learn import train
-from hil.link.messages import Pose
+from hil.link.messages import Prompt
 from hil.mock.chip_board import CYCLES_PER_S
 from hil.mock.judge import true_episode
+from hil.policy.fixed_point import block_of
 from tests.helpers import Driver, chip_mock, connect, image_of
 
 GOALS = np.linspace(-0.28, 0.28, 20)
@@ -24,9 +24,9 @@ def stored(policy):
 def alone(policy):
     """From power-on with a silent UART, up to where the policy has control."""
     mock = stored(policy)
-    mock.hand.do(Pose.LIE)
+    mock.hand.do(Prompt.LIE)
     mock.advance(3.5)
-    mock.hand.do(Pose.STAND)
+    mock.hand.do(Prompt.STAND)
     mock.advance(13)
     return mock
 

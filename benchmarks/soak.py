@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import FRESH, row
-from hil.causes import name_of
 from hil.learn import running, train
+from hil.robot.causes import name_of
 from tests.helpers import mismatched
 
 FAULTS = (

@@ -12,11 +12,11 @@ from sim.errors import RobotError as RobotError
 from sim.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from hil.env import RobotEnv as RobotEnv
-    from hil.learn.policy import Policy as Policy
     from hil.mock.device import Mock as Mock
+    from hil.policy.policy import Policy as Policy
+    from hil.robot.env import RobotEnv as RobotEnv
 else:
-    __getattr__, __all__ = lazy_names(RobotEnv="hil.env", Policy="hil.learn.policy", Mock="hil.mock.device")
+    __getattr__, __all__ = lazy_names(RobotEnv="hil.robot.env", Policy="hil.policy.policy", Mock="hil.mock.device")
 
 serial.protocol_handler_packages.append("hil.mock")
-gymnasium.register("BalanceRobot-v0", entry_point="hil.env:RobotEnv", nondeterministic=True)
+gymnasium.register("BalanceRobot-v0", entry_point="hil.robot.env:RobotEnv", nondeterministic=True)

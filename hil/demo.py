@@ -3,22 +3,22 @@
 from dataclasses import asdict
 from typing import Any
 
-from hil.deploy.install import deploy
-from hil.env import RobotEnv
+from hil.boards.deploy import deploy
 from hil.learn.evaluation import Progress
 from hil.learn.finetuning import finetune
 from hil.learn.training import train
-from hil.link.messages import Pose
+from hil.link.messages import Prompt
 from hil.mock.device import Mock
 from hil.mock.judge import judge
-from hil.stand import Say, wait_for_pick_up
-from sim.profile import Robot
-from sim.regulator import lqr
+from hil.robot.env import RobotEnv
+from hil.robot.stand import Say, wait_for_pick_up
+from sim.model.profile import RobotProfile
+from sim.model.regulator import lqr
 
 ALONE_S = 20.0
 
 
-def tired(robot: Robot) -> Robot:
+def tired(robot: RobotProfile) -> RobotProfile:
     """A load on top, weaker and stickier motors, a crooked IMU and a slower link."""
     body, motor = robot.body, robot.motor
     changes = {
@@ -34,7 +34,7 @@ def tired(robot: Robot) -> Robot:
     return robot.changed(changes, clip=True)
 
 
-def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any]:
+def demo(robot: RobotProfile, seed: int, say: Say, progress: Progress) -> dict[str, Any]:
     say(f"1. Training a policy for {robot.name!r} in simulation.")
     policy, truth = train(robot, seed=seed, progress=progress), tired(robot)
 
@@ -53,9 +53,9 @@ def demo(robot: Robot, seed: int, say: Say, progress: Progress) -> dict[str, Any
     say("4. Storing the result on the board, and standing the robot up with no host.")
     deploy(result.policy, mock.port(), robot, lambda _: None)
     mock.restart(seed)
-    mock.hand.do(Pose.LIE)
+    mock.hand.do(Prompt.LIE)
     mock.advance(4)
-    mock.hand.do(Pose.STAND)
+    mock.hand.do(Prompt.STAND)
     mock.advance(ALONE_S)
     return {
         "before": asdict(before),

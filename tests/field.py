@@ -11,7 +11,7 @@ import hil
 import sim
 from hil.link.messages import Cause, Mode
 from hil.mock.mismatch import off_by
-from sim.limits import Envelope
+from sim.model.limits import Envelope
 from tests.helpers import Driver, connect
 
 
@@ -60,7 +60,7 @@ def plausible_robot(seed):
 
 def unchecked():
     """Within this block `hil check` refuses nothing, so that a robot can show whether it would have stood."""
-    return patch("sim.check.check", lambda _: [])
+    return patch("sim.model.check.check", lambda _: [])
 
 
 def wild_controllers(rng):
@@ -78,14 +78,14 @@ def outing(robot, seed, seconds=60, wild=20, share=0.2, **conditions):
     """Start at the first try, run the LQR, then act wildly. It is judged by the mock's true state."""
     mock = hil.Mock(off_by(robot, share, seed), seed=seed, **conditions)
     result, env = Outing(), connect(mock, robot, seed)
-    before = env.link.state
+    before = env.link.telemetry
 
     def watch(state):
         nonlocal before
         result.farthest_m = max(result.farthest_m, mock.world.distance)
         asked_to_recentre = mock.world.arm.holding and result.stage != "start"
         if state.mode == Mode.FAULT and before.mode != Mode.FAULT and not asked_to_recentre:
-            raise hil.RobotError(hil.causes.describe(state.cause).partition(":")[0])
+            raise hil.RobotError(hil.robot.causes.describe(state.cause).partition(":")[0])
         if mock.falls or result.farthest_m > robot.limits.travel_m:
             raise hil.RobotError("dropped" if mock.falls else "left its travel")
         before = state

@@ -12,10 +12,10 @@ import numpy as np
 
 import hil
 import sim
-from hil.causes import name_of
-from hil.flash.build import build
+from hil.boards.atmega328p.build import build
 from hil.mock.chip_board import ChipBoard
 from hil.mock.mismatch import off_by
+from hil.robot.causes import name_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -92,10 +92,10 @@ def reaction(mock, driver, fault, wait_s=1.5):
     mock.inject(fault)
     driver.drive(round(wait_s / driver.env.robot.dt))
     while watch.off_at is None and mock.time < begun + wait_s:
-        driver.env.link.next_state()
-    state = driver.env.link.next_state()
+        driver.env.link.next_telemetry()
+    state = driver.env.link.next_telemetry()
     seconds = float("inf") if watch.off_at is None else watch.off_at - begun
-    return seconds, name_of(hil.causes.describe(state.cause))
+    return seconds, name_of(hil.robot.causes.describe(state.cause))
 
 
 def motors_run_unheld(mock, env):

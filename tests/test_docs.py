@@ -5,13 +5,13 @@ import shlex
 
 import pytest
 
-from hil.causes import CAUSES, name_of
 from hil.cli import main
 from hil.cli.parser import parser
 from hil.link import frames, messages
 from hil.mock import faults
 from hil.mock.options import Options
-from sim.profile import Robot
+from hil.robot.causes import CAUSES, name_of
+from sim.model.profile import RobotProfile
 from tests.helpers import PAGES, ROOT, blocks, documented_commands
 
 COMMANDS = parser()._subparsers._group_actions[0].choices
@@ -56,7 +56,7 @@ def test_every_command_and_option_is_listed():
 
 
 def test_every_field_cause_and_fault_is_listed():
-    for section in list(Robot.model_fields.values())[2:]:
+    for section in list(RobotProfile.model_fields.values())[2:]:
         for name, field in section.annotation.model_fields.items():
             assert f"| `{name}` | {field.description} |" in page("profiles.md")
     for names, where in (

@@ -1,4 +1,4 @@
-/* From force to duty. Twin: sim/drive.py. */
+/* From force to duty. Twin: sim/model/motors.py. */
 #ifndef DRIVE_H
 #define DRIVE_H
 

@@ -1,4 +1,4 @@
-/* The states in which the host may drive. Twin: sim/limits.py. */
+/* The states in which the host may drive. Twin: sim/model/limits.py. */
 #ifndef ENVELOPE_H
 #define ENVELOPE_H
 

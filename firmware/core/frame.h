@@ -5,7 +5,7 @@
 #include "board.h"
 #include "messages.h"
 
-#define FRAME_SEND_MAX sizeof(State) /* the longest payload that the device sends */
+#define FRAME_SEND_MAX sizeof(Telemetry) /* the longest payload that the device sends */
 
 typedef struct {
     uint8_t length;

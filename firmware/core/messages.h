@@ -43,7 +43,7 @@ enum {
     KIND_PARK = 9,
     KIND_IDENTITY = 129,
     KIND_ACK = 130,
-    KIND_STATE = 131,
+    KIND_TELEMETRY = 131,
     KIND_RAW = 132,
     KIND_ANSWER = 133,
 };
@@ -237,8 +237,8 @@ typedef struct {
     uint8_t bad_frames;
     uint8_t late_commands;
     int16_t force_cn;
-} State;
-_Static_assert(sizeof(State) == 30, "padding in State");
+} Telemetry;
+_Static_assert(sizeof(Telemetry) == 30, "padding in Telemetry");
 
 typedef struct {
     int16_t accel_x;
@@ -275,7 +275,7 @@ typedef struct {
     uint8_t outputs;
     uint8_t shift;
     uint8_t activation;
-} Layer;
-_Static_assert(sizeof(Layer) == 4, "padding in Layer");
+} StoredLayer;
+_Static_assert(sizeof(StoredLayer) == 4, "padding in StoredLayer");
 
 #endif

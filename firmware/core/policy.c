@@ -63,7 +63,7 @@ OUT_OF_LINE static uint32_t weighted_sum(const Robot *robot, uint16_t at, const 
     return sum;
 }
 
-OUT_OF_LINE static int16_t neuron(const Robot *robot, const Layer *layer, uint16_t at, const int16_t *inputs)
+OUT_OF_LINE static int16_t neuron(const Robot *robot, const StoredLayer *layer, uint16_t at, const int16_t *inputs)
 {
     int32_t scaled = (int32_t)weighted_sum(robot, at, inputs, layer->inputs);
     uint8_t shift = layer->shift & 31;
@@ -82,7 +82,7 @@ float policy_force(const Robot *robot, const Probe *o)
     int16_t *inputs = buffers[0], *outputs = buffers[1];
     uint16_t end = board_stored(robot, sizeof(uint32_t));
     for (uint16_t at = LAYERS_AT; at < end;) {
-        Layer layer;
+        StoredLayer layer;
         read_words(robot, at, &layer, sizeof layer);
         at += sizeof layer;
         if (layer.inputs > POLICY_WIDTH || layer.outputs > POLICY_WIDTH)

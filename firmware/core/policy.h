@@ -1,4 +1,4 @@
-/* The stored policy: a fixed-point network in one checksummed block. hil/deploy/block.py writes it. */
+/* The stored policy: a fixed-point network in one checksummed block. hil/policy/fixed_point.py writes it. */
 #ifndef POLICY_H
 #define POLICY_H
 

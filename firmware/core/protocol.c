@@ -157,11 +157,11 @@ static uint16_t flags(const Robot *r)
            (r->parked_s ? FLAG_PARKED : 0);
 }
 
-void send_state(Robot *r, const Sample *s)
+void send_telemetry(Robot *r, const Sample *s)
 {
     r->phase = 0;
     Probe seen = observation(&r->estimator.pose, 0);
-    State state = {
+    Telemetry state = {
         .sequence = ++r->sequence,
         .episode = r->episode,
         .x = seen.x,
@@ -185,5 +185,5 @@ void send_state(Robot *r, const Sample *s)
                    s->edges[0], s->edges[1], s->battery,  s->imu_ok && !r->imu.dead};
         frame_send(r, KIND_RAW, &raw, sizeof raw, 1);
     }
-    frame_send(r, KIND_STATE, &state, sizeof state, 2); /* twice, so that one damaged byte loses nothing */
+    frame_send(r, KIND_TELEMETRY, &state, sizeof state, 2); /* twice, so that one damaged byte loses nothing */
 }

@@ -132,7 +132,7 @@ void robot_tick(Robot *r, const Sample *sample)
     }
     bool step = ++r->phase >= r->config.period_ticks;
     if (step)
-        send_state(r, sample);
+        send_telemetry(r, sample);
 
     if (balancing(r))
         hold_observe(&r->hold, &r->estimator, &r->config);

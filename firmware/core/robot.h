@@ -67,6 +67,6 @@ void modes_tick(Robot *robot);
 
 /* protocol.c */
 Probe observation(const Pose *pose, float goal);
-void send_state(Robot *robot, const Sample *sample);
+void send_telemetry(Robot *robot, const Sample *sample);
 
 #endif

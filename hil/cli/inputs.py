@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sim.errors import InputError
-from sim.profile import Profile
-from sim.profile_file import load_profile
+from sim.model.profile import Profile
+from sim.model.profile_file import load_profile
 
 if TYPE_CHECKING:
-    from hil.learn.policy import Policy
+    from hil.policy.policy import Policy
 
 LOCAL_PROFILE = "robot.toml"
 
@@ -34,6 +34,6 @@ def chosen_profile(options: Namespace, policy: "Policy | None" = None, *, hardwa
 
 def chosen_policy(options: Namespace) -> "Policy | None":
     """None stands for the profile's LQR."""
-    from hil.learn.policy import Policy
+    from hil.policy.policy import Policy
 
     return None if options.policy in (None, "lqr") else Policy.load(options.policy)

@@ -8,13 +8,13 @@ from typing import Self
 
 from hil.link.connection import Connection
 from hil.link.messages import NO_DELAY, Flag, Mode
-from hil.safety import pose_of
+from hil.robot.safety import pose_of
 
 REDRAW_S, PLAIN_S = 0.1, 1.0
 
 
 def status(link: Connection) -> str:
-    state = link.state
+    state = link.telemetry
     x, _, tilt, _ = pose_of(state)
     mode = "board" if state.flags & Flag.ON_BOARD else Mode(state.mode).name.lower()
     delay = "   -  " if state.delay_us == NO_DELAY else f"{state.delay_us / 1000:4.1f}ms"

@@ -11,18 +11,18 @@ import numpy as np
 
 from hil.cli.live import LiveView
 from hil.cli.terminal import say
-from hil.connect import connect, take_down
-from hil.env import RobotEnv
 from hil.link.connection import Connection
 from hil.link.messages import Want
+from hil.robot.connect import connect, take_down
+from hil.robot.env import RobotEnv
+from hil.robot.stand import leave, wait_for_pick_up
 from hil.setup.bench import Bench
-from hil.stand import leave, wait_for_pick_up
 from sim.errors import LinkError
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 
 @contextmanager
-def recorded_env(options: Namespace, robot: Robot, **settings: Any) -> Iterator[tuple[RobotEnv, LiveView]]:
+def recorded_env(options: Namespace, robot: RobotProfile, **settings: Any) -> Iterator[tuple[RobotEnv, LiveView]]:
     with RobotEnv(options.port, robot, say=say, **settings) as env:
         env.np_random = np.random.default_rng(options.seed)
         say(f"Recording in {env.record(options.record, options.command, {'options': vars(options)}).folder}")
@@ -32,7 +32,7 @@ def recorded_env(options: Namespace, robot: Robot, **settings: Any) -> Iterator[
 
 
 @contextmanager
-def open_bench(options: Namespace, robot: Robot) -> Iterator[Bench]:
+def open_bench(options: Namespace, robot: RobotProfile) -> Iterator[Bench]:
     with closing(connect(options.port, robot, say)) as link:
         link.start()
         try:

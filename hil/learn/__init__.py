@@ -7,12 +7,12 @@ from sim.lazy import lazy_names
 if TYPE_CHECKING:
     from hil.learn.evaluation import evaluate as evaluate
     from hil.learn.finetuning import finetune as finetune
-    from hil.learn.identification import identify as identify
     from hil.learn.training import train as train
+    from hil.sysid.identification import identify as identify
 else:
     __getattr__, __all__ = lazy_names(
         evaluate="hil.learn.evaluation",
         finetune="hil.learn.finetuning",
-        identify="hil.learn.identification",
+        identify="hil.sysid.identification",
         train="hil.learn.training",
     )

@@ -9,13 +9,13 @@ from gymnasium.wrappers import TransformAction, TransformObservation
 from stable_baselines3 import PPO
 from stable_baselines3.common.utils import set_random_seed
 
-from hil.env import RobotEnv
 from hil.learn.evaluation import Progress
-from hil.learn.network import Network
 from hil.learn.sb3 import EachRollout, network_of, ppo_from, scale_of
+from hil.policy.network import Network
+from hil.robot.env import RobotEnv
+from sim.envs.wrappers import CustomReward, SurvivalBonus
 from sim.errors import RobotError
-from sim.task import FORCE_MAX, Reward
-from sim.wrappers import CustomReward, SurvivalBonus
+from sim.tasks.task import FORCE_MAX, Reward
 
 ROLLOUT = 256
 NOISE = 0.05  # of the largest force; PPO's own default is twenty times that

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.batch import Batch, make_batch
+from sim.envs.backends import Batch, make_batch
 from sim.errors import InputError
-from sim.profile_file import ProfileLike, load_profile
-from sim.randomise import Spread
-from sim.task import EPISODE_STEPS, Array, Controller, Reward
+from sim.model.profile_file import ProfileLike, load_profile
+from sim.model.randomise import Spread
+from sim.tasks.task import EPISODE_STEPS, Array, Controller, Reward
 
 EPISODES = 1000
 EPISODES_MAX = 10_000_000

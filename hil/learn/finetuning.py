@@ -9,25 +9,25 @@ from typing import Any, Literal
 import gymnasium
 import numpy as np
 
-from hil.causes import name_of
-from hil.env import RobotEnv
 from hil.learn.direct import learn_directly
 from hil.learn.evaluation import Progress, no_progress
-from hil.learn.excitation import excite
-from hil.learn.identification import Fit, TooLittleData, identify
-from hil.learn.policy import Policy
 from hil.learn.running import mean_return
 from hil.learn.training import train
 from hil.learn.trial import TRIAL_S, try_both
+from hil.policy.policy import Policy
 from hil.recording import FITTED_FILE, RETRAINED_FILE
 from hil.recording.reader import Recording
+from hil.robot.causes import name_of
+from hil.robot.env import RobotEnv
+from hil.sysid.excitation import excite
+from hil.sysid.identification import Fit, TooLittleData, identify
+from sim.envs.wrappers import CustomReward
 from sim.errors import InputError, LinkError, RobotError
 from sim.files import StrPath
-from sim.profile import Robot
-from sim.profile_file import load_robot, save_profile
-from sim.randomise import FITTED, Spread
-from sim.task import Reward
-from sim.wrappers import CustomReward
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import load_robot, save_profile
+from sim.model.randomise import FITTED, Spread
+from sim.tasks.task import Reward
 
 SECONDS = 60.0
 SECONDS_MIN, SECONDS_MAX = TRIAL_S + 12, 36_000.0
@@ -54,7 +54,7 @@ def check_settings(method: str, seconds: float, resuming: bool, start: str = "po
         )
 
 
-def resumable(recordings: Sequence[Recording | StrPath], policy: Policy, robot: Robot) -> list[Recording]:
+def resumable(recordings: Sequence[Recording | StrPath], policy: Policy, robot: RobotProfile) -> list[Recording]:
     """Their fit will be sent to a standing robot, so they must be of that very one."""
     loaded = [Recording.load(recording) for recording in recordings]
     for recording in loaded:
@@ -138,7 +138,7 @@ def _unwrapped(env: Any, reward: Reward | None) -> tuple[RobotEnv, Reward | None
 
 def _record_and_fit(
     env: RobotEnv,
-    known: Robot,
+    known: RobotProfile,
     earlier: list[Recording],
     seconds: float,
     rng: np.random.Generator,

@@ -8,9 +8,9 @@ need not be symmetric, so then a fifth shifts the position at which the network 
 import numpy as np
 
 from hil.learn.evaluation import Progress
-from hil.learn.network import Network
 from hil.learn.objective import Objective
-from sim.task import Array
+from hil.policy.network import Network
+from sim.tasks.task import Array
 
 GENERATIONS, CANDIDATES, EPISODES, ELITE = 12, 20, 96, 5
 SHIFT_M = 0.1

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.learn.evaluation import Episodes, rewards_of, roll_out
-from sim.batch import make_batch
-from sim.profile import Profile, Robot
-from sim.randomise import Spread
-from sim.regulator import lqr
-from sim.task import Array, Controller, Reward
-from sim.wrappers import SURVIVAL_BONUS
+from sim.envs.backends import make_batch
+from sim.envs.wrappers import SURVIVAL_BONUS
+from sim.model.profile import Profile, RobotProfile
+from sim.model.randomise import Spread
+from sim.model.regulator import lqr
+from sim.tasks.task import Array, Controller, Reward
 
 STEPS = 250  # of a training episode: the way to the goal, and a while there
 CART_START = 1.35  # wider than the task's, whose hardest starts are otherwise too rare to be learned
@@ -23,7 +23,7 @@ class Objective:
     """Rewards in units of the survival bonus, so that one set of hyperparameters suits any reward."""
 
     def __init__(self, profile: Profile, spread: Spread, reward: Reward | None, rng: np.random.Generator) -> None:
-        if isinstance(profile, Robot):
+        if isinstance(profile, RobotProfile):
             profile = profile.changed({"limits.envelope_share": MARGIN * profile.limits.envelope_share}, clip=True)
         self.profile, self.spread, self.reward = profile, replace(spread, cart_start=CART_START), reward
         self._offset, self._unit = SURVIVAL_BONUS, 1.0
@@ -34,7 +34,7 @@ class Objective:
             return regulator(observations)
 
         jitter = self._run(watched, 128, 128, rng).jitter.mean()
-        self._jitter_max = JITTER_ALLOWED * jitter if isinstance(profile, Robot) else np.inf
+        self._jitter_max = JITTER_ALLOWED * jitter if isinstance(profile, RobotProfile) else np.inf
         if reward:
             states = np.concatenate(seen)
             worst, best = np.quantile(rewards_of(reward, states, regulator(states)[:, 0], None), [0.01, 0.99])

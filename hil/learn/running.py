@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from hil.causes import name_of
-from hil.env import RobotEnv
 from hil.learn.evaluation import Progress, no_progress
-from hil.stand import Say
+from hil.robot.causes import name_of
+from hil.robot.env import RobotEnv
+from hil.robot.stand import Say
 from sim.errors import LinkError, RobotError
-from sim.task import Controller, Reward
+from sim.tasks.task import Controller, Reward
 
 CUT_OFF_S = 1.0  # a lift or a stall often shows first as a take-over, and its cut-off follows within this
 TAKE_OVERS = ("tilt", "speed", "travel", "envelope")
@@ -54,7 +54,7 @@ def play(
         observation, standard, terminated, _, info = env.step(controller(observation))
         total += float(reward(observation, np.asarray(info["force_applied"], np.float32))) if reward else standard
         each_step()
-    return Episode(env.link.state.episode, total, env.steps, terminated, info["cause"], env.falls > falls)
+    return Episode(env.link.telemetry.episode, total, env.steps, terminated, info["cause"], env.falls > falls)
 
 
 def followed_up(env: RobotEnv, episode: Episode) -> Episode:

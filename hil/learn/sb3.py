@@ -12,20 +12,20 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
 from hil.learn.evaluation import rewards_of
-from hil.learn.network import Layer, Network
 from hil.learn.objective import STEPS, Objective
 from hil.link.messages import Activation
-from sim.batch import make_batch
+from hil.policy.network import Layer, Network
+from sim.envs.backends import make_batch
 from sim.errors import InputError
-from sim.profile import Profile, Robot
-from sim.task import FORCE_MAX, Array
+from sim.model.profile import Profile, RobotProfile
+from sim.tasks.task import FORCE_MAX, Array
 
 _MODULES = {Activation.LINEAR: torch.nn.Identity, Activation.TANH: torch.nn.Tanh, Activation.RELU: torch.nn.ReLU}
 
 
 def scale_of(profile: Profile) -> Array:
     """Typical sizes of the observation. Being fixed, they need not be saved as VecNormalize's must."""
-    return np.array((0.3, 0.3, 0.1, 1.0) if isinstance(profile, Robot) else (1.0, 1.0, 0.2, 1.0), np.float32)
+    return np.array((0.3, 0.3, 0.1, 1.0) if isinstance(profile, RobotProfile) else (1.0, 1.0, 0.2, 1.0), np.float32)
 
 
 def layers_of(model: Any) -> list[Layer]:

@@ -10,19 +10,19 @@ from stable_baselines3.common.logger import Logger, configure
 
 from hil.learn.evaluation import Progress, no_progress
 from hil.learn.gains import tune_gains
-from hil.learn.network import Layer, Network
 from hil.learn.objective import Objective
-from hil.learn.policy import Policy
 from hil.learn.sb3 import BatchVecEnv, EachRollout, network_of, ppo_from, scale_of
 from hil.link.messages import Activation
-from sim.check import require_fit
+from hil.policy.network import Layer, Network
+from hil.policy.policy import Policy
 from sim.errors import InputError
 from sim.files import StrPath
-from sim.profile import Profile, Robot
-from sim.profile_file import ProfileLike, load_profile
-from sim.randomise import Spread
-from sim.regulator import lqr
-from sim.task import FORCE_MAX, Reward
+from sim.model.check import require_fit
+from sim.model.profile import Profile, RobotProfile
+from sim.model.profile_file import ProfileLike, load_profile
+from sim.model.randomise import Spread
+from sim.model.regulator import lqr
+from sim.tasks.task import FORCE_MAX, Reward
 
 WIDTH = 16  # two such layers fit the ATmega328P
 COPIES, ROLLOUT = 256, 32
@@ -50,7 +50,7 @@ def train(
     steps = (STEPS_SCRATCH if scratch else STEPS_WARM) if steps is None else steps
     if not 0 <= steps <= STEPS_MAX:
         raise InputError(f"Cannot train for {steps} steps. Ask for 0 to {STEPS_MAX:,}.")
-    if isinstance(profile := load_profile(robot), Robot):
+    if isinstance(profile := load_profile(robot), RobotProfile):
         require_fit(profile)
     rng, logger = np.random.default_rng(seed), _logger(tensorboard)
     objective = Objective(profile, spread, reward, rng)

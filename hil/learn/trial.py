@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from hil.causes import name_of
-from hil.env import RobotEnv
 from hil.learn.evaluation import Progress
-from hil.learn.policy import Policy
 from hil.learn.running import TAKE_OVERS, Episode, followed_up, play
+from hil.policy.policy import Policy
+from hil.robot.causes import name_of
+from hil.robot.env import RobotEnv
 from sim.errors import RobotError
-from sim.profile import Robot
-from sim.task import GOAL_RANGE_M, Reward
+from sim.model.profile import RobotProfile
+from sim.tasks.task import GOAL_RANGE_M, Reward
 
 GOALS = (GOAL_RANGE_M, -GOAL_RANGE_M) * 2
 EPISODE_S = 3.0
@@ -35,7 +35,7 @@ class Trial:
 def try_both(
     env: RobotEnv,
     original: Policy,
-    original_robot: Robot,
+    original_robot: RobotProfile,
     tuned: Policy,
     reward: Reward | None,
     progress: Progress,
@@ -50,7 +50,7 @@ def try_both(
     def show() -> None:
         progress("Trial", (env.host_seconds - start) / TRIAL_S)
 
-    def turn(policy: Policy, robot: Robot, goal: float) -> Episode:
+    def turn(policy: Policy, robot: RobotProfile, goal: float) -> Episode:
         env.configure(robot, hold_as=best)
         return followed_up(env, play(env, policy, reward, show, goal=goal, steps=steps, settle_s=3.0))
 

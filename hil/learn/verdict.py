@@ -1,9 +1,9 @@
 """Whether a policy balances well enough to be called trained, or to be left alone on the board."""
 
 from hil.learn.evaluation import Episodes, evaluate
-from hil.learn.policy import Policy
-from sim.profile_file import ProfileLike
-from sim.randomise import FITTED, Spread
+from hil.policy.policy import Policy
+from sim.model.profile_file import ProfileLike
+from sim.model.randomise import FITTED, Spread
 
 SURVIVAL_MIN = 0.8  # a working policy still loses a few episodes, on the most extreme of the robots drawn
 

@@ -4,12 +4,12 @@ import math
 import zlib
 
 from hil.link.messages import ACCEL_COUNTS_PER_G, Config
-from sim.drive import TICK_S, Drive
-from sim.dynamics import GRAVITY
-from sim.limits import Envelope, traction_limit
-from sim.plant import plant_of, rim_mass
-from sim.profile import DIRECTIONS, Robot
-from sim.regulator import hold_gains
+from sim.model.dynamics import GRAVITY
+from sim.model.limits import Envelope, traction_limit
+from sim.model.motors import TICK_S, Drive
+from sim.model.plant import plant_of, rim_mass
+from sim.model.profile import DIRECTIONS, RobotProfile
+from sim.model.regulator import hold_gains
 
 ADC_VOLTS_PER_COUNT = 5 / 1024
 SPARE_BACKLASH_DEG = 3.0  # real gearboxes have up to this much more than the usual 2
@@ -21,13 +21,13 @@ USUAL_VIBRATION_G = 0.05  # as measured on a real car
 GENTLE_RAD_S, GENTLE_M_S2 = 1.5, 0.9  # a trial turn's wheel speed and acceleration, well within any floor's grip
 
 
-def pin_hash(robot: Robot) -> int:
+def pin_hash(robot: RobotProfile) -> int:
     """Of all that is compiled into the firmware."""
     wiring = " ".join(f"{role}={pin}" for role, pin in robot.pins if pin)
     return zlib.crc32(f"{wiring} baud={robot.link.baud}".encode())
 
 
-def config_of(robot: Robot, envelope: Envelope | None = None) -> Config:
+def config_of(robot: RobotProfile, envelope: Envelope | None = None) -> Config:
     plant, drive, calibration, battery = plant_of(robot)[0], Drive.of(robot), robot.calibration, robot.battery
     gain_x, gain_speed, gain_tilt, gain_rate = hold_gains(robot)
     stall_force, track = drive.force_per_volt * battery.nominal_v, robot.wheels.track_m

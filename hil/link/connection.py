@@ -19,7 +19,7 @@ from hil.link.messages import (
     Probe,
     Raw,
     Request,
-    State,
+    Telemetry,
     ToDevice,
     Want,
     pack,
@@ -27,8 +27,8 @@ from hil.link.messages import (
 )
 from hil.link.port import Port, PortLike
 from sim.errors import InputError, LinkError, RobotError
-from sim.limits import Envelope
-from sim.profile import Robot
+from sim.model.limits import Envelope
+from sim.model.profile import RobotProfile
 
 BOOT_S = 2.0  # opening the port may reset the board, and a bootloader is deaf for up to this long
 QUIET_S = 2.0  # the old Nano bootloader starts the firmware once it has heard nothing for about 1 s
@@ -41,15 +41,15 @@ M = TypeVar("M", bound=Message)
 
 
 class Connection:
-    def __init__(self, port: PortLike, robot: Robot) -> None:
+    def __init__(self, port: PortLike, robot: RobotProfile) -> None:
         self.robot = robot
         self.port = Port(port, robot)
-        self.state = State._make([0] * len(State._fields))  # the newest
+        self.telemetry = Telemetry._make([0] * len(Telemetry._fields))  # the newest
         self.raw: Raw | None = None
         self.states = 0  # received so far
         self.lost_states = self.device_bad_frames = self.late_commands = 0
         self.arrived_at = self.port.now()
-        self.listeners: list[Callable[[State], None]] = []
+        self.listeners: list[Callable[[Telemetry], None]] = []
         self._decoder = frames.Decoder()
         self._bytes = 0
         self._last_body = b""
@@ -87,12 +87,12 @@ class Connection:
         if stored_config and not identity.policy_crc:
             raise InputError("The robot holds no policy. Store one with `hil deploy`.")
         self.configure(self.robot, stored_config)
-        if self.state.mode == Mode.FAULT:  # from before our time
+        if self.telemetry.mode == Mode.FAULT:  # from before our time
             self.request(Want.STOP)
-        elif self.state.flags & Flag.WAITING:  # for a start that an earlier host asked for
+        elif self.telemetry.flags & Flag.WAITING:  # for a start that an earlier host asked for
             self.request(Want.HOLD)
 
-    def configure(self, robot: Robot, stored: bool = False, envelope: Envelope | None = None) -> None:
+    def configure(self, robot: RobotProfile, stored: bool = False, envelope: Envelope | None = None) -> None:
         """Send gains, limits and wiring, or have the device use those stored with its policy."""
         message = Request(Want.STORED_CONFIG) if stored else config_of(robot, envelope)
         crc = frames.crc16(pack(message))
@@ -100,22 +100,22 @@ class Connection:
         if not self._ask(message, Ack, lambda ack: ack.crc == crc, REPLY_S).accepted:
             raise self._refusal(robot)
         self.robot = robot
-        self.next_state()
+        self.next_telemetry()
 
     def request(self, want: Want) -> None:
         """Ask for a mode until a state shows it."""
-        done: Callable[[State], bool] = {
+        done: Callable[[Telemetry], bool] = {
             Want.STOP: lambda state: state.mode == Mode.OFF and not state.flags & Flag.WAITING,
             Want.HOLD: lambda state: state.mode != Mode.HOST and not state.flags & Flag.WAITING,
         }[want]
         self.send(Request(want))
         self.catch_up()
-        self._ask(Request(want), State, done, REPLY_S)
+        self._ask(Request(want), Telemetry, done, REPLY_S)
 
     def park(self, seconds: int) -> None:
         """Have a holding robot go on for that long, before the host's time-out begins to count."""
         self._ask(
-            Park(seconds), State, lambda state: state.mode != Mode.HOLD or bool(state.flags & Flag.PARKED), REPLY_S
+            Park(seconds), Telemetry, lambda state: state.mode != Mode.HOLD or bool(state.flags & Flag.PARKED), REPLY_S
         )
 
     def probe(self, observation: Probe) -> float:
@@ -141,14 +141,14 @@ class Connection:
             self._synchronise(REPLY_S)
         return stale or self.states != before
 
-    def next_state(self) -> State:
+    def next_telemetry(self) -> Telemetry:
         """Wait for a new state, and return the newest."""
         before, deadline = self.states, self.port.now() + SILENCE_S
         while self.states == before:
             if self.port.now() > deadline:
                 raise self._no_answer()
             self._take(self.port.read(wait=True))
-        return self.state
+        return self.telemetry
 
     def close(self) -> None:
         self.port.close()
@@ -185,30 +185,30 @@ class Connection:
         self._bytes += len(data)
         received = []
         for body in self._decoder.feed(data):
-            if body == self._last_body and isinstance(self._reply, State):
+            if body == self._last_body and isinstance(self._reply, Telemetry):
                 continue  # each state is sent twice
             self._last_body, self._reply = body, unpack(body)
             if self._reply is not None:
                 received.append(self._reply)
-            if self._in_step and isinstance(self._reply, State):
+            if self._in_step and isinstance(self._reply, Telemetry):
                 self._note(self._reply)
             elif self._in_step and isinstance(self._reply, Raw):
                 self.raw = self._reply
         return received
 
-    def _note(self, state: State) -> None:
+    def _note(self, state: Telemetry) -> None:
         if self.states and state.flags & Flag.CONFIGURED:
-            self.lost_states += (state.sequence - self.state.sequence - 1) & 0xFFFF
-            self.device_bad_frames += (state.bad_frames - self.state.bad_frames) & 0xFF
-            self.late_commands += (state.late_commands - self.state.late_commands) & 0xFF
-        self.state = state
+            self.lost_states += (state.sequence - self.telemetry.sequence - 1) & 0xFFFF
+            self.device_bad_frames += (state.bad_frames - self.telemetry.bad_frames) & 0xFF
+            self.late_commands += (state.late_commands - self.telemetry.late_commands) & 0xFF
+        self.telemetry = state
         self.states += 1
         self.arrived_at = self.port.now()
         for listener in self.listeners:
             listener(state)
 
-    def _refusal(self, robot: Robot) -> RobotError:
-        if self.next_state().mode in (Mode.HOLD, Mode.HOST):
+    def _refusal(self, robot: RobotProfile) -> RobotError:
+        if self.next_telemetry().mode in (Mode.HOLD, Mode.HOST):
             return RobotError(
                 f"The robot is balancing with other signs or IMU axes than those of {robot.name!r}, and changing "
                 "them would drop it. Pick it up and start again, or give the right --robot."

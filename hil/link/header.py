@@ -3,7 +3,9 @@
 from typing import get_args
 
 from hil.link import messages
-from sim import drive, limits, sensors, task
+from sim.model import limits, sensors
+from sim.model import motors as drive
+from sim.tasks import task
 
 
 def header() -> str:
@@ -26,7 +28,7 @@ def header() -> str:
         enums[enum.__name__.upper()] = {name: int(value) for name, value in enum.__members__.items()}
     for prefix, members in enums.items():
         lines += ["", "enum {", *(f"    {prefix}_{name} = {value}," for name, value in members.items()), "};"]
-    for message in (*messages.KINDS, messages.Stored, messages.Layer):
+    for message in (*messages.KINDS, messages.Stored, messages.StoredLayer):
         name, size = message.__name__, messages.layout(message).size
         lines += ["", "typedef struct {"]
         lines += [f"    {get_args(kind)[2]} {field};" for field, kind in message.__annotations__.items()]

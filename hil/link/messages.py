@@ -12,7 +12,7 @@ PROTOCOL_VERSION = 2
 FRAME_MAX = 168  # bytes of kind, payload and CRC
 COMMAND_AGE_MAX_US = 45_000
 COMMAND_TIMEOUT_US = 60_000
-NO_DELAY = 0xFFFF  # State.delay_us when no command is in force
+NO_DELAY = 0xFFFF  # Telemetry.delay_us when no command is in force
 TEST_DUTY_MAX = 220
 PARKED_S_MAX = 600
 STORE_BYTES = 4096  # of flash for the stored policy
@@ -20,7 +20,7 @@ POLICY_WIDTH = 32  # the widest layer
 POLICY_ONE = 4096  # 1.0 in its fixed point
 TANH_STEPS = 128
 
-# Counts for each SI unit, in State and Probe.
+# Counts for each SI unit, in Telemetry and Probe.
 X_SCALE, SPEED_SCALE, TILT_SCALE, RATE_SCALE = 5000, 5000, 10_000, 1500
 ACCEL_COUNTS_PER_G = 8192
 GYRO_COUNTS_PER_RAD_S = 1879
@@ -41,7 +41,7 @@ class Mode(IntEnum):
 
 
 class Cause(IntEnum):
-    """Why the device last left host mode or cut the motors. The first five are sim.limits.Breach."""
+    """Why the device last left host mode or cut the motors. The first five are sim.model.limits.Breach."""
 
     NONE = 0
     TILT = 1
@@ -81,7 +81,7 @@ class Want(IntEnum):
     STORED_CONFIG = 4
 
 
-class Pose(IntEnum):
+class Prompt(IntEnum):
     """What the user has just been asked to do with the robot."""
 
     STAND = 0
@@ -210,7 +210,7 @@ class Ack(NamedTuple):
     accepted: u16
 
 
-class State(NamedTuple):
+class Telemetry(NamedTuple):
     sequence: u16
     episode: u16
     x: i16
@@ -259,7 +259,7 @@ class Stored(NamedTuple):
     force_step: f32
 
 
-class Layer(NamedTuple):
+class StoredLayer(NamedTuple):
     """Followed, for each output, by a 32-bit bias and a 16-bit weight for each input."""
 
     inputs: u8
@@ -269,7 +269,7 @@ class Layer(NamedTuple):
 
 
 ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue | Park
-ToHost = Identity | Ack | State | Raw | Answer
+ToHost = Identity | Ack | Telemetry | Raw | Answer
 Message = ToDevice | ToHost
 
 KINDS = {message: kind for kind, message in (*enumerate(get_args(ToDevice), 1), *enumerate(get_args(ToHost), 129))}

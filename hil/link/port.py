@@ -12,7 +12,7 @@ from serial.urlhandler import protocol_socket
 from hil.link import frames, messages
 from hil.link.native import open_native
 from sim.errors import InputError, LinkError
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 READ_TIMEOUT_S = 0.02
 READ_MAX = 1 << 16  # bytes at a time, so that a flood cannot hold the reader
@@ -27,7 +27,7 @@ class LockStep(Protocol):
     """A port whose device has its own time, which passes only while the host waits for it."""
 
     def now(self) -> float: ...
-    def adopt(self, robot: Robot) -> None: ...
+    def adopt(self, robot: RobotProfile) -> None: ...
     def restart(self, seed: int) -> None: ...
 
 
@@ -36,7 +36,7 @@ def name_of(port: PortLike) -> str:
 
 
 def open_serial(
-    port: PortLike, baud: int, timeout_s: float, robot: Robot | None = None, *, hang_up: bool = False
+    port: PortLike, baud: int, timeout_s: float, robot: RobotProfile | None = None, *, hang_up: bool = False
 ) -> Any:
     """Opens without resetting the board where it can. Of two openings with `hang_up`, the second resets it."""
     name = name_of(port)
@@ -65,7 +65,7 @@ def _open(port: Any, baud: int, timeout_s: float, hang_up: bool) -> None:
 
 
 class Port:
-    def __init__(self, port: PortLike, robot: Robot) -> None:
+    def __init__(self, port: PortLike, robot: RobotProfile) -> None:
         self.name = name_of(port)
         self.serial = open_serial(port, robot.link.baud, READ_TIMEOUT_S, robot)
         self.lock_step = self.serial if isinstance(self.serial, LockStep) else None

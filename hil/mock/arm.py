@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from sim.dynamics import GRAVITY
 from sim.jit import kernel
-from sim.profile import Robot
-from sim.task import clip
+from sim.model.dynamics import GRAVITY
+from sim.model.profile import RobotProfile
+from sim.tasks.task import clip
 
 LIGHT_RAD_S, RIGID_RAD_S = 10.0, 70.0  # at which the robot's mass would swing in the grip
 DAMPING_RATIO = 0.7
@@ -24,7 +24,7 @@ ON_FLOOR_M = 0.001
 class Arm:
     """`place` and `target` hold AXES. Height is the wheels' above the floor."""
 
-    def __init__(self, robot: Robot, model: Any, data: Any, tremble_deg: float) -> None:
+    def __init__(self, robot: RobotProfile, model: Any, data: Any, tremble_deg: float) -> None:
         self.holding = False
         self.tremble = math.radians(tremble_deg)
         self._motion = np.zeros((3, len(AXES)))

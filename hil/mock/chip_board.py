@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 import firmware
-from hil.flash.build import STORE_ADDRESS
-from hil.flash.pins import pin_numbers
-from hil.flash.tools import run_tool
+from hil.boards.atmega328p.build import STORE_ADDRESS
+from hil.boards.atmega328p.pins import pin_numbers
+from hil.boards.atmega328p.tools import run_tool
 from hil.mock.wires import WIRES
 from sim.errors import RobotError
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 PACKAGES = "gcc-avr avr-libc avrdude libsimavr-dev libelf-dev arduino-core-avr"
 BOOTLOADERS = {"optiboot": 0x7E00, "old": 0x7800, "none": 0}  # where each starts
@@ -41,7 +41,7 @@ class ChipBoard:
     step_us = 1000
     latency_us = 4000
 
-    def __init__(self, robot: Robot, image_hex: str = "", bootloader: str = "optiboot") -> None:
+    def __init__(self, robot: RobotProfile, image_hex: str = "", bootloader: str = "optiboot") -> None:
         self._simavr = _library()
         self.wires = np.zeros(1, WIRES)
         self._meters = np.zeros(1, METERS)

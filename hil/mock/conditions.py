@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sim.errors import InputError
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 POSES = {"back": 0.3, "front": 0.2, "upright": 0.4, "air": 0.1}  # and how often each is drawn
 
@@ -52,7 +52,7 @@ class Conditions(BaseModel):
                 f"It takes {', '.join(cls.model_fields)}."
             ) from None
 
-    def drawn(self, robot: Robot, robot_seed: int, day_seed: int) -> Self:
+    def drawn(self, robot: RobotProfile, robot_seed: int, day_seed: int) -> Self:
         """With the gaps filled. The first seed picks what stays with a robot, and the second the rest."""
         built, day = np.random.default_rng([robot_seed, 5]), np.random.default_rng([day_seed, 6])
         ordinary = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hil.link.frames import Decoder
-from hil.link.messages import KINDS, Cue, Pose, Request, Want, unpack
+from hil.link.messages import KINDS, Cue, Prompt, Request, Want, unpack
 from hil.mock.cable import Cable
 from hil.mock.conditions import Conditions
 from hil.mock.faults import Fault
@@ -16,8 +16,8 @@ from hil.mock.hand import PERIOD_S, Hand
 from hil.mock.host_board import HostBoard
 from hil.mock.wires import Board
 from hil.mock.world import World
-from sim.profile import Robot
-from sim.profile_file import ProfileLike, load_robot
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import ProfileLike, load_robot
 
 if TYPE_CHECKING:
     from hil.mock.protocol_mock import Serial
@@ -44,7 +44,7 @@ class Mock:
         *,
         seed: int = 0,
         faults: Iterable[Fault | str] = (),
-        board: Callable[[Robot], Board] = HostBoard,
+        board: Callable[[RobotProfile], Board] = HostBoard,
         **conditions: Any,
     ) -> None:
         self.robot = load_robot(robot)
@@ -94,10 +94,10 @@ class Mock:
         self.cable.from_host(data, self.time_us)
         for body in self._overheard.feed(data):
             message = unpack(body) if body[0] in (KINDS[Cue], KINDS[Request]) else None
-            if isinstance(message, Cue) and message.pose < len(Pose):
-                self.hand.hear(Pose(message.pose), message.distance_mm / 1000)
+            if isinstance(message, Cue) and message.pose < len(Prompt):
+                self.hand.hear(Prompt(message.pose), message.distance_mm / 1000)
             elif isinstance(message, Request) and message.want == Want.STAND:
-                self.hand.hear(Pose.STAND)
+                self.hand.hear(Prompt.STAND)
 
     def advance(self, seconds: float) -> None:
         self.run_until(self.time_us + round(seconds * 1e6))

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from hil.mock.conditions import Conditions
-from sim import noise
-from sim.drive import DUTY_MAX, duty_to_share
-from sim.dynamics import GRAVITY
 from sim.jit import kernel
-from sim.profile import DIRECTIONS, Robot
-from sim.sensors import GYRO_LAG_S
-from sim.task import clip
+from sim.model import noise
+from sim.model.dynamics import GRAVITY
+from sim.model.motors import DUTY_MAX, duty_to_share
+from sim.model.profile import DIRECTIONS, RobotProfile
+from sim.model.sensors import GYRO_LAG_S
+from sim.tasks.task import clip
 
 GEARS = (7, 9)  # the left and right gear's place in MuJoCo's positions; in its velocities each is one less
 ACCEL_NOISE_G = 0.004  # as in a real log, at rest
@@ -37,7 +37,9 @@ ELECTRONICS = np.dtype(
 )
 
 
-def electronics_of(robot: Robot, conditions: Conditions, built: np.random.Generator, day: np.random.Generator) -> Any:
+def electronics_of(
+    robot: RobotProfile, conditions: Conditions, built: np.random.Generator, day: np.random.Generator
+) -> Any:
     """One record, wired as the robot's calibration says, and with a drawn IMU."""
     records = np.zeros(1, ELECTRONICS)
     e, motor, truth = records[0], robot.motor, robot.calibration

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from hil.link import frames, messages
-from hil.link.messages import Flag, Mode, Pose, State
+from hil.link.messages import Flag, Mode, Prompt, Telemetry
 from hil.mock import wires
-from sim.drive import TICK_S
 from sim.errors import InputError
-from sim.profile import DIRECTIONS
+from sim.model.motors import TICK_S
+from sim.model.profile import DIRECTIONS
 
 if TYPE_CHECKING:
     from hil.mock.device import Mock
@@ -137,7 +137,7 @@ def _blocked(side: int) -> Effect:
 def _fidget(mock: "Mock", rate: float) -> Iterator[None]:
     """The hand tips the robot steadily to and fro, which to a gyro looks like a bias."""
     fidgeting = True
-    mock.hand.do(Pose.UPRIGHT)
+    mock.hand.do(Prompt.UPRIGHT)
 
     def tip() -> None:
         if fidgeting:
@@ -147,12 +147,12 @@ def _fidget(mock: "Mock", rate: float) -> Iterator[None]:
     tip()
     yield
     fidgeting = False
-    mock.hand.do(Pose.STAND)
+    mock.hand.do(Prompt.STAND)
 
 
 def _old_frames(mock: "Mock", _: float) -> None:
     """States of a robot that stood ready, as an adapter's buffer may still hold them."""
-    state = State._make([0] * len(State._fields))._replace(mode=Mode.HOLD, flags=Flag.CONFIGURED | Flag.READY)
+    state = Telemetry._make([0] * len(Telemetry._fields))._replace(mode=Mode.HOLD, flags=Flag.CONFIGURED | Flag.READY)
     for sequence in range(500, 550):
         mock.cable.to_host += frames.encode(messages.pack(state._replace(sequence=sequence)))
 
@@ -196,7 +196,7 @@ KINDS = {
     "fidget": Kind(_fidget, 0.2, 6.0, (0, 0.5)),
     "dead_band": Kind(_once(_dead_band), 0.3, amounts=(0, 0.9)),
     "noise": Kind(_cable("damage", float), 0.001, amounts=(0, 1)),
-    "lift": Kind(_once(lambda mock, _: mock.hand.do(Pose.LIFT))),
+    "lift": Kind(_once(lambda mock, _: mock.hand.do(Prompt.LIFT))),
     "push": Kind(_push, 0.2, PUSH_S, (-10, 10)),
     "left_blocked": Kind(_blocked(0)),
     "right_blocked": Kind(_blocked(1)),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from hil.link.messages import Pose
+from hil.link.messages import Prompt
 from hil.mock.arm import AXES, TILT, X
 from hil.mock.world import World
 
@@ -21,7 +21,7 @@ class Hand:
         self._floor_tilt = math.radians(world.robot.body.floor_tilt_deg)
         self._upright = math.radians(self.conditions.lean_deg + self.conditions.slope_deg)
         self._carried = math.radians(self.conditions.lift_tilt_deg)
-        self._doing: Pose | None = None
+        self._doing: Prompt | None = None
         self._script: Iterator[None] = iter(())
 
         pose = str(self.conditions.pose)
@@ -30,21 +30,21 @@ class Hand:
         if pose in ("upright", "air"):
             self._grasp(FIRM if pose == "air" else self.conditions.grip)
 
-    def hear(self, pose: Pose, distance_m: float = 0.0) -> None:
+    def hear(self, pose: Prompt, distance_m: float = 0.0) -> None:
         """Act on a request from the host, which may repeat it."""
         too_slow = self.world.standing and not self.world.motors_on  # to catch a robot that is falling
-        needless = pose == self._doing or (pose == Pose.STAND and self.world.standing)
+        needless = pose == self._doing or (pose == Prompt.STAND and self.world.standing)
         if self.listens and not (too_slow or needless):
             self.do(pose, distance_m)
 
-    def do(self, pose: Pose, distance_m: float = 0.0) -> None:
-        scripts: dict[Pose, Callable[[], Iterator[None]]] = {
-            Pose.STAND: self._stand,
-            Pose.LIE: self._lay_down,
-            Pose.LIFT: lambda: self._move(height=CARRIED_M, tilt=self._carried),
-            Pose.UPRIGHT: lambda: self._hold_upright(LIGHT),
-            Pose.FORWARD: lambda: self._move(height=0.0, tilt=min(0.7, 0.95 * self._floor_tilt)),
-            Pose.ROLL: lambda: self._roll(distance_m),
+    def do(self, pose: Prompt, distance_m: float = 0.0) -> None:
+        scripts: dict[Prompt, Callable[[], Iterator[None]]] = {
+            Prompt.STAND: self._stand,
+            Prompt.LIE: self._lay_down,
+            Prompt.LIFT: lambda: self._move(height=CARRIED_M, tilt=self._carried),
+            Prompt.UPRIGHT: lambda: self._hold_upright(LIGHT),
+            Prompt.FORWARD: lambda: self._move(height=0.0, tilt=min(0.7, 0.95 * self._floor_tilt)),
+            Prompt.ROLL: lambda: self._roll(distance_m),
         }
         self._grasp(FIRM)
         self._doing, self._script = pose, scripts[pose]()

@@ -9,9 +9,9 @@ import numpy as np
 from hil.link.config import pin_hash
 from hil.link.messages import STORE_BYTES
 from hil.mock.wires import WIRES
-from sim.drive import TICK_S
 from sim.errors import RobotError
-from sim.profile import Robot
+from sim.model.motors import TICK_S
+from sim.model.profile import RobotProfile
 
 WATCHDOG_TICKS = 7  # as on the ATmega328P
 
@@ -31,7 +31,7 @@ class HostBoard:
     step_us = round(TICK_S * 1e6)
     latency_us = 0
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotProfile) -> None:
         self.wires = np.zeros(1, WIRES)
         self._core = load_core()
         self._pin_hash = pin_hash(robot)

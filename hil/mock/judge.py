@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hil.env import RobotEnv
 from hil.learn.running import Episode, play
 from hil.mock.device import Mock
-from hil.safety import pose_of
-from sim import task
-from sim.profile import Robot
-from sim.profile_file import ProfileLike
+from hil.robot.env import RobotEnv
+from hil.robot.safety import pose_of
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import ProfileLike
+from sim.tasks import task
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def true_episode(mock: Mock, env: RobotEnv, controller: task.Controller, **optio
 
     def look() -> None:
         poses.append(mock.world.pose)
-        goals.append(poses[-1][0] + env.goal - pose_of(env.link.state)[0])
+        goals.append(poses[-1][0] + env.goal - pose_of(env.link.telemetry)[0])
 
     episode = play(env, controller, None, look, **options)
     x, speed, tilt, tilt_rate = np.transpose(poses).copy()
@@ -35,7 +35,9 @@ def true_episode(mock: Mock, env: RobotEnv, controller: task.Controller, **optio
     return Episode(episode.number, float(total), episode.steps, episode.terminated, episode.cause)
 
 
-def judge(truth: Robot, controller: task.Controller, robot: ProfileLike, seed: int, episodes: int = 10) -> Verdict:
+def judge(
+    truth: RobotProfile, controller: task.Controller, robot: ProfileLike, seed: int, episodes: int = 10
+) -> Verdict:
     """On a fresh mock of `truth`, run with the profile `robot`, over evenly spread goals."""
     mock = Mock(truth, seed=seed)
     goals = (np.random.default_rng(seed).permutation(episodes) + 0.5) / episodes * 2 - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sim.errors import InputError
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 _SCALED = (
     "body.mass_kg",
@@ -20,7 +20,7 @@ _SCALED = (
 )
 
 
-def off_by(robot: Robot, share: float, seed: int) -> Robot:
+def off_by(robot: RobotProfile, share: float, seed: int) -> RobotProfile:
     """Each physical value up to `share` off, and the IMU up to 10 degrees times `share`."""
     if not 0 <= share <= 0.5:
         raise InputError(f"A mismatch of {share:g} is out of range. Give a share from 0 to 0.5.")
@@ -34,7 +34,7 @@ def off_by(robot: Robot, share: float, seed: int) -> Robot:
     return robot.changed(changes, clip=True)
 
 
-def worn(robot: Robot, seed: int) -> Robot:
+def worn(robot: RobotProfile, seed: int) -> RobotProfile:
     """A robot that needs fine-tuning: a load on top, tired motors, a crooked IMU and a slow link."""
     rng = np.random.default_rng([seed, 4])
     body = robot.body

@@ -4,8 +4,8 @@ import math
 from xml.sax.saxutils import quoteattr
 
 from hil.mock.conditions import Conditions
-from sim.dynamics import GRAVITY
-from sim.profile import Robot
+from sim.model.dynamics import GRAVITY
+from sim.model.profile import RobotProfile
 
 STEP_S = 0.0025
 RIDGE_AHEAD_M = 0.2
@@ -18,7 +18,7 @@ CARPET_ROLLING = 0.04  # what it adds to the rolling resistance
 PLAIN = Conditions(floor_grip=0.9)
 
 
-def model_xml(robot: Robot, conditions: Conditions = PLAIN, imu_share: float = 0.25) -> str:
+def model_xml(robot: RobotProfile, conditions: Conditions = PLAIN, imu_share: float = 0.25) -> str:
     """The two controls are the motors' volts. The IMU sits at `imu_share` of the body's height."""
     body, motor, radius, top = robot.body, robot.motor, robot.wheels.radius_m, robot.body.height_m
     patch, softness = CARPET if conditions.carpet else HARD_FLOOR
@@ -97,7 +97,7 @@ def model_xml(robot: Robot, conditions: Conditions = PLAIN, imu_share: float = 0
 """
 
 
-def _inertial(robot: Robot) -> str:
+def _inertial(robot: RobotProfile) -> str:
     """The profile's figures are for the whole robot, so the wheels are taken out of them."""
     body, mass = robot.body, robot.body.mass_kg - 2 * robot.wheels.mass_kg
     height = body.mass_kg * body.com_height_m / mass
@@ -108,7 +108,7 @@ def _inertial(robot: Robot) -> str:
     return f'<inertial pos="0 0 {height:g}" mass="{mass:g}" diaginertia="{inertias}"/>'
 
 
-def _wheel(robot: Robot, side: str, sign: int) -> str:
+def _wheel(robot: RobotProfile, side: str, sign: int) -> str:
     """It touches the floor as a ball does, which is as a thin tyre does while the robot is not on its side."""
     wheels = robot.wheels
     return f"""<body name="{side}" pos="0 {sign * wheels.track_m / 2:g} 0">
@@ -120,7 +120,7 @@ def _wheel(robot: Robot, side: str, sign: int) -> str:
       </body>"""
 
 
-def _bumper(robot: Robot) -> tuple[float, float]:
+def _bumper(robot: RobotProfile) -> tuple[float, float]:
     """A point of the body that meets the floor at `floor_tilt_deg`, far enough out for the robot to rest on it."""
     tilt, radius = math.radians(robot.body.floor_tilt_deg), robot.wheels.radius_m
     above = max(2 * robot.body.com_height_m * math.sin(tilt) ** 2 - radius * math.cos(tilt), 0)

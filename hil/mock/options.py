@@ -5,14 +5,14 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field
 
-from hil.deploy.block import block_of
-from hil.learn.policy import Policy
 from hil.mock.conditions import Conditions
 from hil.mock.device import Mock
 from hil.mock.mismatch import off_by, worn
+from hil.policy.fixed_point import block_of
+from hil.policy.policy import Policy
 from sim.errors import InputError
-from sim.profile import Robot
-from sim.profile_file import load_robot
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import load_robot
 
 
 class Options(Conditions):
@@ -31,7 +31,7 @@ class Options(Conditions):
         query = parse_qs(parts.query, keep_blank_values=True)
         return cls.of({key: values if key == "fault" else values[-1] for key, values in query.items()})
 
-    def build(self, default: Robot | str = "reference", **more: Any) -> Mock:
+    def build(self, default: RobotProfile | str = "reference", **more: Any) -> Mock:
         profile = load_robot(self.robot or default)
         robot = off_by(profile, self.mismatch, self.seed) if self.mismatch else profile
         robot = worn(robot, self.seed) if self.worn else robot

@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 from serial import PortNotOpenError, SerialBase, SerialException
 
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 if TYPE_CHECKING:
     from hil.mock.cable import Cable
@@ -21,9 +21,9 @@ _DTR_ON: "WeakSet[Cable]" = WeakSet()  # the line outlasts the port object that 
 
 class Serial(SerialBase):
     mock: "Mock"
-    _robot: Robot | str = "reference"
+    _robot: RobotProfile | str = "reference"
 
-    def adopt(self, robot: Robot) -> None:
+    def adopt(self, robot: RobotProfile) -> None:
         """Be this robot, unless the URL names another."""
         self._robot = robot
 

@@ -10,8 +10,8 @@ from hil.mock.arm import Arm
 from hil.mock.conditions import Conditions
 from hil.mock.electronics import GEARS, drive, electronics_of, sense
 from hil.mock.model import STEP_S, model_xml
-from sim.dynamics import State
-from sim.profile import Robot
+from sim.model.dynamics import State
+from sim.model.profile import RobotProfile
 
 STRENGTH_APART, FRICTION_APART = 0.06, 0.2  # how far each motor may be from the pair's mean
 FALLEN_SHARE = 0.95  # of the tilt at which the body touches the floor
@@ -20,7 +20,9 @@ FALLEN_SHARE = 0.95  # of the tilt at which the body touches the floor
 class World:
     """`robot_seed` picks what stays with a robot, and `day_seed` the rest. A slope is a tilt of gravity."""
 
-    def __init__(self, robot: Robot, wires: np.ndarray, conditions: Conditions, robot_seed: int, day_seed: int) -> None:
+    def __init__(
+        self, robot: RobotProfile, wires: np.ndarray, conditions: Conditions, robot_seed: int, day_seed: int
+    ) -> None:
         built, day = np.random.default_rng([robot_seed, 0]), np.random.default_rng([day_seed, 1])
         self.robot, self.wires, self.conditions = robot, wires, conditions
         self.model = mujoco.MjModel.from_xml_string(model_xml(robot, conditions, built.uniform(0.15, 0.6)))

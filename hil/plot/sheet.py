@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hil.learn.prediction import TILT, WARM_UP, Segments, X
 from hil.link.messages import Mode
 from hil.plot.style import BLUE, GREEN, GREY, INK, ORANGE, RED, tidy
 from hil.recording import FITTED_FILE
 from hil.recording.reader import Recording
+from hil.sysid.prediction import TILT, WARM_UP, Segments, X
 from sim.errors import InputError
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
 SHOWN_S = 3.0
 _POLICIES = {"original": ORANGE, "tuned": BLUE}

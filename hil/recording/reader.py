@@ -14,8 +14,8 @@ from hil.link.messages import Cause, Mode
 from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
 from sim.errors import InputError
 from sim.files import StrPath, check_readable
-from sim.profile import Robot
-from sim.profile_file import load_robot
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import load_robot
 
 LIMIT_BYTES = 1_000_000_000  # more than two days
 # What tells robots apart, as the share by which each may differ.
@@ -49,7 +49,7 @@ class Recording:
     """`ticks` has a field for each column, with `mode` and `cause` as Mode and Cause numbers."""
 
     folder: Path
-    robot: Robot
+    robot: RobotProfile
     settings: dict[str, Any]
     ticks: np.ndarray
 
@@ -73,7 +73,7 @@ class Recording:
             raise InputError(f"{folder} has no {PROFILE_FILE}. Keep a recording's files together in their folder.")
         return cls(folder, load_robot(folder / PROFILE_FILE), _settings(folder / SETTINGS_FILE), ticks)
 
-    def check_made_with(self, robot: Robot, unfitted: bool = False) -> None:
+    def check_made_with(self, robot: RobotProfile, unfitted: bool = False) -> None:
         """Refuse another robot's recording, whose fit would give this one the wrong gains.
 
         If both profiles are `unfitted`, the values that a fit would change must agree too.

@@ -9,16 +9,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from hil.causes import describe, name_of
 from hil.exits import exit_on_sigterm
 from hil.link.connection import Connection
-from hil.link.messages import NO_DELAY, TILT_SCALE, Flag, Mode, State
+from hil.link.messages import NO_DELAY, TILT_SCALE, Flag, Mode, Telemetry
 from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
-from hil.safety import pose_of
+from hil.robot.causes import describe, name_of
+from hil.robot.safety import pose_of
 from sim.errors import InputError, RobotError
 from sim.files import StrPath, replacing
-from sim.profile import Robot
-from sim.profile_file import save_profile
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import save_profile
 
 FLUSH_S = 0.2
 _MODES = {mode.value: mode.name.lower() for mode in Mode}
@@ -29,12 +29,12 @@ class Recorder:
     """Makes a new dated folder inside `parent`."""
 
     def __init__(
-        self, parent: StrPath, robot: Robot, label: str = "env", settings: Mapping[str, Any] | None = None
+        self, parent: StrPath, robot: RobotProfile, label: str = "env", settings: Mapping[str, Any] | None = None
     ) -> None:
         self.task = (0.0, 0.0)  # goal and force, which only the host knows
         self._dt = robot.dt
         self._tick, self._sequence = -1, 0
-        self._rows: deque[tuple[State, tuple[float, float], int]] = deque()
+        self._rows: deque[tuple[Telemetry, tuple[float, float], int]] = deque()
         self._writing = threading.Lock()
         self._closing = threading.Event()
         self._error: OSError | None = None
@@ -50,7 +50,7 @@ class Recorder:
         threading.Thread(target=self._keep_writing, name="recorder", daemon=True).start()
         exit_on_sigterm()
 
-    def listener(self, link: Connection) -> Callable[[State], None]:
+    def listener(self, link: Connection) -> Callable[[Telemetry], None]:
         return lambda state: self._rows.append((state, self.task, link.bad_frames + link.device_bad_frames))
 
     def note(self, settings: Mapping[str, Any]) -> None:
@@ -87,7 +87,7 @@ class Recorder:
                 except OSError as error:
                     self._error = error
 
-    def _line(self, state: State, task: tuple[float, float], bad_frames: int) -> str:
+    def _line(self, state: Telemetry, task: tuple[float, float], bad_frames: int) -> str:
         counted = state.flags & Flag.CONFIGURED and self._tick >= 0  # a restarted device counts anew
         self._tick += (state.sequence - self._sequence) & 0xFFFF if counted else 1
         self._sequence = state.sequence

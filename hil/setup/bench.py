@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hil.causes import RESTARTED, describe
 from hil.link.config import ADC_VOLTS_PER_COUNT
 from hil.link.connection import Connection
-from hil.link.messages import ACCEL_COUNTS_PER_G, GYRO_COUNTS_PER_RAD_S, Cause, Cue, Flag, Pose, Raw, Test, Want
-from hil.stand import STAND_UP_S, Say
+from hil.link.messages import ACCEL_COUNTS_PER_G, GYRO_COUNTS_PER_RAD_S, Cause, Cue, Flag, Prompt, Raw, Test, Want
+from hil.robot.causes import RESTARTED, describe
+from hil.robot.stand import STAND_UP_S, Say
 from sim.errors import RobotError
 
 USB_V = 5.0  # below this the battery is switched off
@@ -48,9 +48,9 @@ class Bench:
         return (self.link.raw.battery if self.link.raw else 0) * ADC_VOLTS_PER_COUNT * self.robot.battery.divider
 
     def read(self) -> Reading:
-        self.link.next_state()
+        self.link.next_telemetry()
         while (raw := self.link.raw) is None:
-            self.link.next_state()
+            self.link.next_telemetry()
         self._refuse_faults(raw)
         edges = np.array([raw.edges_0, raw.edges_1], np.uint16)
         moved = (edges - (edges if self._edges is None else self._edges)).astype(np.int16).astype(int)
@@ -75,7 +75,7 @@ class Bench:
         return round(seconds / self.robot.dt)
 
     def _refuse_faults(self, raw: Raw) -> None:
-        state = self.link.state
+        state = self.link.telemetry
         self._imu_misses = 0 if raw.imu_ok else self._imu_misses + 1
         if not state.flags & Flag.CONFIGURED:
             raise RobotError(RESTARTED)
@@ -92,7 +92,7 @@ class Bench:
     def coast(self) -> None:
         self.link.request(Want.STOP)
 
-    def ask(self, words: str, pose: Pose, distance_m: float = 0.0) -> None:
+    def ask(self, words: str, pose: Prompt, distance_m: float = 0.0) -> None:
         self.say(words)
         self.link.catch_up()
         self.link.send(Cue(pose, round(distance_m * 1000)), copies=2)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hil.causes import RESTARTED, describe
 from hil.link.messages import TILT_SCALE, Mode
+from hil.robot.causes import RESTARTED, describe
+from hil.robot.stand import SETTLE_S, STAND_UP_S, Stand
 from hil.setup import doctor
 from hil.setup.bench import Bench, NotDoneError
 from hil.setup.channels import find_channels
@@ -16,13 +17,12 @@ from hil.setup.mounting import Mounting, find_mounting
 from hil.setup.shuffle import Strength, shuffle
 from hil.setup.slips import COUNT_SLIPS, explain_count
 from hil.setup.spin import Spin, spin
-from hil.stand import SETTLE_S, STAND_UP_S, Stand
-from sim.check import check, require_fit
-from sim.drive import Drive
-from sim.dynamics import GRAVITY
 from sim.errors import RobotError
-from sim.plant import plant_of
-from sim.profile import Robot
+from sim.model.check import check, require_fit
+from sim.model.dynamics import GRAVITY
+from sim.model.motors import Drive
+from sim.model.plant import plant_of
+from sim.model.profile import RobotProfile
 
 Values = dict[str, Any]
 
@@ -127,7 +127,7 @@ def _edges_per_turn(bench: Bench, mounting: Mounting, distance_m: float) -> floa
     return robot.calibration.edges_per_turn * next(exact, factor)
 
 
-def _skids_easily(robot: Robot) -> bool:
+def _skids_easily(robot: RobotProfile) -> bool:
     """Whether turning its gears by rolling it takes more than a slippery floor's grip."""
     plant = plant_of(robot)[0]
     return bool(plant["friction"] + plant["rotor"] * ROLLING_M_S2 > SLIPPERY * robot.body.mass_kg * GRAVITY)
@@ -164,7 +164,7 @@ def _motor(bench: Bench, free: Spin, strength: Strength | None) -> Values:
     return values | {"motor.friction_nm": _rounded(friction), "motor.rotor_inertia_kgm2": _rounded(inertia - wheel)}
 
 
-def _unless_confirmed(robot: Robot, name: str, measured: float, error: float) -> Values:
+def _unless_confirmed(robot: RobotProfile, name: str, measured: float, error: float) -> Values:
     stated = robot.values()[name]
     confirmed = stated / (1 + error) <= measured <= stated * (1 + error)
     return {name: stated if confirmed else _rounded(measured)}
@@ -192,7 +192,7 @@ def _balance_point_deg(bench: Bench) -> float:
     bench.say(f"Finding the balance point, which takes {BALANCE_S:g} s.")
     states = []
     for _ in range(bench.steps(BALANCE_S)):
-        states.append(state := link.next_state())
+        states.append(state := link.next_telemetry())
         if state.mode != Mode.HOLD:
             raise RobotError(describe(state.cause) if state.mode == Mode.FAULT else RESTARTED)
     return math.degrees(np.mean([state.balance_point for state in states[-len(states) // 3 :]]) / TILT_SCALE)

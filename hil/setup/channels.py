@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hil.link.messages import TEST_DUTY_MAX, Pose
+from hil.link.messages import TEST_DUTY_MAX, Prompt
 from hil.setup.bench import Bench
 from hil.setup.mounting import Mounting
 
@@ -30,7 +30,7 @@ class Channel:
 
 def find_channels(bench: Bench, mounting: Mounting) -> list[Channel]:
     """Roll each wheel a little on the floor. The body pitches against the wheel, and turns away from its side."""
-    bench.ask("Hold it upright on the floor, lightly and by the top. Each wheel will twitch.", Pose.UPRIGHT)
+    bench.ask("Hold it upright on the floor, lightly and by the top. Each wheel will twitch.", Prompt.UPRIGHT)
     channels, counts, robot = [], [], bench.robot
     for motor in range(2):
         bench.rest("held upright", mounting.is_upright)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hil.causes import describe
 from hil.link.connection import Connection
 from hil.link.messages import Cause
+from hil.robot.causes import describe
 from hil.setup.bench import USB_V, Bench
 from hil.setup.channels import SIDES, Channel, find_channels
 from hil.setup.mounting import find_mounting
-from sim.profile import Robot
+from sim.model.profile import RobotProfile
 
 ROUND_TRIP_MAX_MS = 25.0
 UNEVEN_MAX_MS = 3.0
@@ -53,10 +53,10 @@ def check_link(link: Connection) -> Check:
     link.catch_up()
     bad, arrivals, trips = link.bad_frames + link.device_bad_frames, [], []
     for _ in range(50):
-        link.next_state()
+        link.next_telemetry()
         arrivals.append(link.arrived_at)
     for _ in range(15):
-        link.next_state()
+        link.next_telemetry()
         trips.append(link.round_trip())
     uneven_ms, trip_ms = 1000 * np.median(np.abs(np.diff(arrivals) - link.robot.dt)), 1000 * np.median(trips)
     damaged = link.bad_frames + link.device_bad_frames - bad
@@ -138,7 +138,7 @@ def dead_parts(channels: list[Channel]) -> Iterator[Check]:
         yield Check("sides", False, "Both sets of pins seem to reach one wheel. Check [pins] against the wiring.")
 
 
-def check_wiring(robot: Robot, channels: list[Channel]) -> Iterator[Check]:
+def check_wiring(robot: RobotProfile, channels: list[Channel]) -> Iterator[Check]:
     stated = robot.calibration
     for motor, channel in sorted(enumerate(channels), key=lambda entry: entry[1].side or 0):
         assert channel.side is not None and channel.encoder is not None

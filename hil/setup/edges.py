@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hil.link.messages import TEST_DUTY_MAX, Pose
+from hil.link.messages import TEST_DUTY_MAX, Prompt
 from hil.setup.bench import Bench, Reading
 from hil.setup.mounting import Mounting
 
@@ -25,7 +25,7 @@ def edges_by_ruler(bench: Bench, distance_m: float) -> float:
     bench.ask(
         f"Keeping it upright and pressing down a little, roll it slowly forward by {distance_m:g} m along a ruler, "
         "and hold it there.",
-        Pose.ROLL,
+        Prompt.ROLL,
         distance_m,
     )
     with bench.logging() as readings:
@@ -45,7 +45,7 @@ def edges_by_ruler(bench: Bench, distance_m: float) -> float:
 
 def edges_by_turning(bench: Bench, mounting: Mounting) -> float | None:
     """The motors do the work here, so high gears cause no skid. It is only as right as `wheels.track_m`."""
-    bench.ask("Keep holding it lightly. It will turn a little to each side.", Pose.UPRIGHT)
+    bench.ask("Keep holding it lightly. It will turn a little to each side.", Prompt.UPRIGHT)
     bench.rest("held upright", mounting.is_upright)
     found, heading = [], 0.0
     for turn in range(TURNS + 1):

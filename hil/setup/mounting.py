@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from hil.link.messages import Pose
+from hil.link.messages import Prompt
 from hil.setup.bench import LYING_RAD, Bench, Reading
 from sim.errors import RobotError
-from sim.profile import DIRECTIONS
+from sim.model.profile import DIRECTIONS
 
 APART_G = 0.3  # between the readings of two poses 17 degrees apart; an offset cancels in this difference
 ALIGNED = 0.87  # of an upright reading lies along one axis; offsets of 0.2 g leave 0.94
@@ -36,13 +36,13 @@ class Mounting:
 
 def find_mounting(bench: Bench) -> Mounting:
     """The forward tilt alone decides which side is the front, so a robot that already lies on its face will do."""
-    bench.ask("Lay the robot on its back, on the floor, and let go.", Pose.LIE)
+    bench.ask("Lay the robot on its back, on the floor, and let go.", Prompt.LIE)
     lying = bench.rest("lying still", lambda _: True, LYING_RAD)
     with bench.logging() as readings:
         bench.wait("read", lambda _: True, BLOCK_S)
-        bench.ask("Stand it on its wheels, and hold it upright.", Pose.UPRIGHT)
+        bench.ask("Stand it on its wheels, and hold it upright.", Prompt.UPRIGHT)
         upright = bench.rest("held upright", lambda accel: _apart(accel, lying) and _along_an_axis(accel))
-        bench.ask("Tilt it forward by 25 degrees or more, and hold it there.", Pose.FORWARD)
+        bench.ask("Tilt it forward by 25 degrees or more, and hold it there.", Prompt.FORWARD)
         tilted = bench.rest("tilted forward", lambda accel: _apart(accel, upright))
 
     up, change = _nearest_axis(upright), upright - tilted

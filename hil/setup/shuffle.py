@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hil.link.messages import TEST_DUTY_MAX, Pose
+from hil.link.messages import TEST_DUTY_MAX, Prompt
 from hil.setup.bench import LYING_RAD, Bench, Reading
 from hil.setup.mounting import Mounting
 from hil.setup.spin import Spin
-from sim.drive import DUTY_MAX, Drive
-from sim.dynamics import GRAVITY
+from sim.model.dynamics import GRAVITY
+from sim.model.motors import DUTY_MAX, Drive
 
 SPEED_M_S, RIPPLE_M_S = 0.14, 0.05  # the wheels never reverse, so friction, dead band and backlash drop out
 AIM_M_S = 1.2 * SPEED_M_S  # so that the speed is reached, and not only approached
@@ -38,7 +38,7 @@ class Strength:
 
 def shuffle(bench: Bench, mounting: Mounting, spin: Spin) -> Strength | None:
     """None if the robot's mass had no effect that could be measured."""
-    bench.ask("Lay it on its back, with half a metre free on both sides, and let go. It will shuffle.", Pose.LIE)
+    bench.ask("Lay it on its back, with half a metre free on both sides, and let go. It will shuffle.", Prompt.LIE)
     bench.rest("lying still", lambda accel: not mounting.is_upright(accel), LYING_RAD)
     lags, slowing = [], 0.0
     for way in (-1, 1):

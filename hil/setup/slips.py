@@ -5,8 +5,8 @@ tell a wrong count from a wrong radius or other gears.
 """
 
 from sim.errors import RobotError
-from sim.profile import Robot
-from sim.profile_file import BUILT_IN, load_profile
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import BUILT_IN, load_profile
 
 NEAR = 0.12  # a measured factor this close to a slip's is that slip
 COUNT_SLIPS = {
@@ -18,7 +18,7 @@ COUNT_SLIPS = {
 _RADIUS_SLIPS = {2: "is probably the wheel's diameter", 1 / 2: "was probably halved once too often"}
 
 
-def explain_count(robot: Robot, edges: float, speed_per_volt: float) -> str:
+def explain_count(robot: RobotProfile, edges: float, speed_per_volt: float) -> str:
     """Words for a count that is to replace the profile's. Raises if the fault lies with another figure."""
     stated, radius = robot.calibration.edges_per_turn, robot.wheels.radius_m
     factor = edges / stated
@@ -46,12 +46,12 @@ def explain_count(robot: Robot, edges: float, speed_per_volt: float) -> str:
     return f"{seen} Check wheels.radius_m and motor.gear_ratio too." if factor != 1 else ""
 
 
-def _variant(robot: Robot, edges: float) -> str | None:
+def _variant(robot: RobotProfile, edges: float) -> str | None:
     """A built-in kit with this robot's pins, wheels and directions, whose count fits where the profile's does not."""
     for name in BUILT_IN:
         kit = load_profile(name)
         if (
-            isinstance(kit, Robot)
+            isinstance(kit, RobotProfile)
             and (kit.pins, kit.calibration.motor_signs) == (robot.pins, robot.calibration.motor_signs)
             and _near(kit.wheels.radius_m, robot.wheels.radius_m)
             and _near(edges, kit.calibration.edges_per_turn)

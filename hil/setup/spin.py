@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.signal import lfilter
 
-from hil.link.messages import TEST_DUTY_MAX, Pose
+from hil.link.messages import TEST_DUTY_MAX, Prompt
 from hil.setup.bench import Bench, Reading
 from hil.setup.mounting import Mounting
-from sim.drive import DUTY_MAX
-from sim.dynamics import GRAVITY
 from sim.errors import RobotError
+from sim.model.dynamics import GRAVITY
+from sim.model.motors import DUTY_MAX
 
 LIFT_M_S = 0.06  # a slow lift is faster than this, and a trembling hand is slower
 TOPPLED_RAD = 0.4
@@ -50,7 +50,7 @@ class Spin:
 
 
 def spin(bench: Bench, mounting: Mounting) -> Spin:
-    bench.ask("Lift it off the floor. The wheels will spin.", Pose.LIFT)
+    bench.ask("Lift it off the floor. The wheels will spin.", Prompt.LIFT)
     held = _wait_for_lift(bench, mounting)
     dt = bench.robot.dt
     duties = np.repeat([*STAIRS, *JUMPS], bench.steps(STAIR_S)).round()

@@ -4,10 +4,10 @@ import math
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sim.dynamics import State
-from sim.profile import Profile, Robot
+from sim.model.dynamics import State
+from sim.model.profile import Profile, RobotProfile
 from sim.render.text import half_width_m
-from sim.task import FORCE_MAX
+from sim.tasks.task import FORCE_MAX
 
 WIDTH, HEIGHT, FLOOR = 640, 272, 224
 PAPER, INK, GREY, BODY, GOAL, FORCE = "#fafaf7", "#23272e", "#9aa0a8", "#2f6fb3", "#2e9160", "#d9542b"
@@ -20,7 +20,7 @@ class Painter:
         self._per_metre = WIDTH / 2 / self._half_width
         self._font = ImageFont.load_default(14 * zoom)
         self._paper = Image.new("RGB", (WIDTH * zoom, HEIGHT * zoom), PAPER)
-        if isinstance(profile, Robot):
+        if isinstance(profile, RobotProfile):
             sizes = profile.wheels.radius_m, profile.body.height_m, profile.body.depth_m * 0.8
         else:
             sizes = self._half_width / 18, 2 * profile.cart.half_length_m, self._half_width / 30

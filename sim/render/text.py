@@ -2,15 +2,15 @@
 
 import math
 
-from sim.dynamics import State
-from sim.profile import Profile, Robot
+from sim.model.dynamics import State
+from sim.model.profile import Profile, RobotProfile
 
 COLUMNS = 41
 
 
 def half_width_m(profile: Profile) -> float:
     """How much floor to show on each side of the goal."""
-    if isinstance(profile, Robot):
+    if isinstance(profile, RobotProfile):
         return max(0.45, 2.6 * (profile.body.height_m + profile.wheels.radius_m))
     return max(2.4, 4.8 * profile.cart.half_length_m)
 

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import deque
 
-from sim.profile_file import parse_profile
+from sim.model.profile_file import parse_profile
 from sim.render.picture import Painter
 
 

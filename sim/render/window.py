@@ -8,8 +8,8 @@ import threading
 import time
 from contextlib import suppress
 
-from sim.dynamics import State
-from sim.profile import Profile
+from sim.model.dynamics import State
+from sim.model.profile import Profile
 
 
 class Window:

@@ -4,7 +4,7 @@ import numpy as np
 
 import sim
 from hil.link.connection import Connection
-from hil.link.messages import Hello, Pose, Test
+from hil.link.messages import Hello, Prompt, Test
 from hil.mock.chip_board import CYCLES_PER_S
 from tests.helpers import Driver, chip_mock, connect, image_of
 
@@ -30,11 +30,11 @@ def racing(name, seconds=3):
     mock = chip_mock(name, truth=robot.changed({"motor.no_load_rpm": 1.3 * robot.motor.no_load_rpm}))
     link = Connection(mock.port(), robot)
     link.start()
-    mock.hand.do(Pose.LIFT)
+    mock.hand.do(Prompt.LIFT)
 
     def offsets():
         for _ in range(300):  # until the wheels have coasted to a stop
-            link.next_state()
+            link.next_telemetry()
         return (np.array(link.raw[6:8]) - mock.board.wires["edges"][0]) % 65_536
 
     mock.world.arm.tremble = 0
@@ -43,7 +43,7 @@ def racing(name, seconds=3):
     for _ in range(round(seconds / robot.dt)):
         link.send(Test(255, -255), copies=2)
         link.send(Hello(0))
-        link.next_state()
+        link.next_telemetry()
     result = timing(meters) | {"edges_per_s": float(np.abs(mock.board.wires["edges"][0] - edges).max() / seconds)}
     return result | {"lost_edges": int(np.abs(offsets() - before).sum()), "damaged": link.device_bad_frames}
 

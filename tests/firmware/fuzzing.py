@@ -6,11 +6,11 @@ from pathlib import Path
 
 import firmware
 import sim
-from hil.deploy.block import block_of
 from hil.link.config import pin_hash
 from hil.link.frames import Decoder
 from hil.link.messages import FRAME_MAX
 from hil.mock.host_board import load_core
+from hil.policy.fixed_point import block_of
 
 WARNINGS = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 

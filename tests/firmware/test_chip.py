@@ -7,7 +7,7 @@ import pytest
 
 import hil
 import sim
-from hil.flash.build import build
+from hil.boards.atmega328p.build import build
 from hil.learn import finetune, running
 from hil.mock.chip_board import ChipBoard
 from hil.mock.judge import judge

@@ -12,8 +12,8 @@ from hil.link import frames, messages
 from hil.link.config import config_of
 from hil.link.header import header
 from hil.mock.host_board import load_core
-from sim.drive import Drive, force_to_duty, slew
-from sim.limits import Envelope, breach
+from sim.model.limits import Envelope, breach
+from sim.model.motors import Drive, force_to_duty, slew
 from tests.firmware.fuzzing import WARNINGS, assert_decoders_agree, build_fuzzer
 from tests.helpers import ROBOTS
 

@@ -9,7 +9,7 @@ from PIL import Image
 import hil
 import sim
 from sim.files import Kind, replacing
-from sim.profile_file import save_profile
+from sim.model.profile_file import save_profile
 from tests.helpers import ROOT
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format_1"

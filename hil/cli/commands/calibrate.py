@@ -8,7 +8,7 @@ from hil.cli.terminal import Report, confirm, say, table
 from hil.setup.calibration import calibrate
 from sim.errors import InputError
 from sim.files import Kind, check_writable, replacing
-from sim.profile_file import BUILT_IN, load_robot, save_template, update_profile
+from sim.model.profile_file import BUILT_IN, load_robot, save_template, update_profile
 
 STALE = (
     "The policy stored on the board still uses the figures from before this calibration, so it is stale. "

@@ -3,8 +3,8 @@ from dataclasses import asdict
 
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report
-from sim.check import check
-from sim.profile_file import load_robot
+from sim.model.check import check
+from sim.model.profile_file import load_robot
 
 
 def main(options: Namespace) -> Report:

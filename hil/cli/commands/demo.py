@@ -3,7 +3,7 @@ from argparse import Namespace
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Bars, Report, say, table
 from hil.demo import demo
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
 _ROWS = {
     "before": "the policy, uncalibrated",

@@ -1,15 +1,15 @@
 from argparse import Namespace
 
+from hil.boards.deploy import deploy, remove
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report, confirm, say
-from hil.connect import warn_of_reboot
-from hil.deploy.block import block_of
-from hil.deploy.install import deploy, remove
-from hil.learn.policy import Policy
 from hil.learn.verdict import shortcoming, simulated
 from hil.link.discovery import only_port
+from hil.policy.fixed_point import block_of
+from hil.policy.policy import Policy
+from hil.robot.connect import warn_of_reboot
 from sim.errors import InputError
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
 WARNING = (
     "With this policy stored, the robot moves with no computer attached: whenever it has lain down after "

@@ -5,7 +5,7 @@ from hil.cli.inputs import chosen_profile
 from hil.cli.session import open_bench
 from hil.cli.terminal import Report, confirm, say
 from hil.setup.doctor import examine
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
 
 def main(options: Namespace) -> Report:

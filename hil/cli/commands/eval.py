@@ -4,7 +4,7 @@ from hil.cli.commands.run import run_on_robot
 from hil.cli.inputs import chosen_policy, chosen_profile
 from hil.cli.terminal import Bars, Report
 from hil.learn.evaluation import EPISODES, evaluate
-from sim.regulator import lqr
+from sim.model.regulator import lqr
 
 EPISODES_ON_ROBOT = 5
 

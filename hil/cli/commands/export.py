@@ -4,7 +4,7 @@ from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report
 from hil.mock.model import model_xml
 from sim.files import Kind, replacing
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
 
 def main(options: Namespace) -> Report:

@@ -3,16 +3,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, Literal
 
-from hil.causes import name_of
 from hil.cli.inputs import chosen_profile
 from hil.cli.session import recorded_env
 from hil.cli.terminal import Report, say
-from hil.learn.policy import Policy
 from hil.learn.running import falls_in_words
 from hil.learn.verdict import shortcoming, simulated
+from hil.policy.policy import Policy
+from hil.robot.causes import name_of
 from sim.errors import RobotError
 from sim.files import Kind, check_writable
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
 
 def main(options: Namespace) -> Report:

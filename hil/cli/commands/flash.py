@@ -1,18 +1,18 @@
 from argparse import Namespace
 from contextlib import closing
 
+from hil.boards.atmega328p.build import build
+from hil.boards.atmega328p.revisions import revision_warning
+from hil.boards.atmega328p.upload import check_uploadable, flash
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report, confirm, say
-from hil.connect import connect, note_deployed, take_down
-from hil.flash.build import build
-from hil.flash.revisions import revision_warning
-from hil.flash.upload import check_uploadable, flash
 from hil.link.discovery import only_port, usb_ports
 from hil.link.messages import PROTOCOL_VERSION
+from hil.robot.connect import connect, note_deployed, take_down
 from sim.errors import InputError, LinkError
 from sim.files import Kind, replacing
-from sim.profile import Robot
-from sim.profile_file import load_robot
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import load_robot
 
 
 def main(options: Namespace) -> Report:
@@ -41,7 +41,7 @@ def main(options: Namespace) -> Report:
     return Report(data | {"port": port, "bootloader": bootloader}, text)
 
 
-def _prepare(port: str, robot: Robot) -> bool:
+def _prepare(port: str, robot: RobotProfile) -> bool:
     """Uploading resets the board, so a robot that is balancing is picked up first. Tells whether it is ours."""
     with closing(connect(port, robot, say)) as link:
         try:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from hil.cli.inputs import profile_source
 from hil.cli.terminal import Report, table
-from hil.learn.fit_file import check_out, save_fit
-from hil.learn.identification import identify
-from sim.profile_file import BUILT_IN
+from hil.sysid.fit_file import check_out, save_fit
+from hil.sysid.identification import identify
+from sim.model.profile_file import BUILT_IN
 
 
 def main(options: Namespace) -> Report:

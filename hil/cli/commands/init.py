@@ -3,7 +3,7 @@ from argparse import Namespace
 from hil.cli.terminal import Report, confirm
 from sim.errors import InputError
 from sim.files import Kind, check_writable
-from sim.profile_file import BUILT_IN, about, save_template
+from sim.model.profile_file import BUILT_IN, about, save_template
 
 
 def main(options: Namespace) -> Report:

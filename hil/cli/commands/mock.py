@@ -8,16 +8,16 @@ from functools import partial
 
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report, say
-from hil.link.messages import Pose
+from hil.link.messages import Prompt
 from hil.mock.chip_board import ChipBoard
 from hil.mock.faults import Fault
 from hil.mock.host_board import HostBoard
 from hil.mock.options import Options
 from hil.mock.real_time import Pty
 from sim.errors import InputError
-from sim.profile_file import load_robot
+from sim.model.profile_file import load_robot
 
-_POSES = {"stand": Pose.STAND, "lie": Pose.LIE, "hold": Pose.UPRIGHT}
+_POSES = {"stand": Prompt.STAND, "lie": Prompt.LIE, "hold": Prompt.UPRIGHT}
 
 
 def main(options: Namespace) -> Report:

@@ -3,14 +3,14 @@ from contextlib import closing
 
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Report, say, table
-from hil.connect import connect
 from hil.link.config import pin_hash
 from hil.link.discovery import usb_ports
 from hil.link.messages import PROTOCOL_VERSION
-from hil.stand import leave
+from hil.robot.connect import connect
+from hil.robot.stand import leave
 from sim.errors import LinkError
-from sim.profile import Robot
-from sim.profile_file import BUILT_IN, load_profile
+from sim.model.profile import RobotProfile
+from sim.model.profile_file import BUILT_IN, load_profile
 
 
 def main(options: Namespace) -> Report:
@@ -26,7 +26,7 @@ def main(options: Namespace) -> Report:
 def _greet(options: Namespace) -> tuple[bool, str]:
     """Whether the port has our firmware, and for which of the robots that we know."""
     known = [chosen_profile(options), *map(load_profile, BUILT_IN)]
-    robots = [profile for profile in known if isinstance(profile, Robot)]
+    robots = [profile for profile in known if isinstance(profile, RobotProfile)]
     try:
         with closing(connect(options.port, robots[0], say)) as link:
             identity = link.greet()

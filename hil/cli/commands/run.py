@@ -1,14 +1,14 @@
 from argparse import Namespace
 from typing import Any
 
-from hil.causes import name_of
 from hil.cli.inputs import chosen_policy, chosen_profile
 from hil.cli.session import recorded_env
 from hil.cli.terminal import Report, say
 from hil.learn import running
+from hil.robot.causes import name_of
 from sim.errors import InputError, RobotError
-from sim.profile_file import load_robot
-from sim.regulator import lqr
+from sim.model.profile_file import load_robot
+from sim.model.regulator import lqr
 
 
 def main(options: Namespace) -> Report:

@@ -9,8 +9,8 @@ import sim
 from hil.cli import main
 from hil.cli.commands import mock as mock_command
 from hil.mock.conditions import Conditions
-from sim.drive import Drive
-from sim.profile_file import save_profile
+from sim.model.motors import Drive
+from sim.model.profile_file import save_profile
 from tests.helpers import ROOT
 from tests.hil.setup.robots import robot_named
 

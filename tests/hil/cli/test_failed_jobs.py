@@ -8,7 +8,7 @@ import hil
 import sim
 from hil.cli import main
 from hil.learn import evaluate
-from sim.profile_file import save_profile
+from sim.model.profile_file import save_profile
 
 
 def test_training_that_ends_without_balance_fails_and_deploy_refuses_its_policy(policy_file, capsys):

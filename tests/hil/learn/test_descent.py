@@ -7,9 +7,9 @@ import pytest
 import hil
 import sim
 from hil.learn import finetune, train
-from hil.learn.network import Layer
 from hil.link.messages import Activation
 from hil.mock.mismatch import worn
+from hil.policy.network import Layer
 from tests.helpers import connect
 
 REFERENCE = sim.load_profile("reference")

@@ -5,13 +5,13 @@ import hil
 import sim
 from hil.learn import finetune, finetuning, identify, running
 from hil.learn.direct import direct_model
-from hil.learn.network import Layer
 from hil.learn.running import Episode
 from hil.learn.sb3 import scale_of
 from hil.learn.trial import Trial
 from hil.link.messages import Mode
 from hil.mock.judge import judge
 from hil.mock.mismatch import worn
+from hil.policy.network import Layer
 from hil.recording.reader import Recording
 from tests.helpers import connect, quiet
 

@@ -6,10 +6,10 @@ import pytest
 
 import hil
 import sim
-from hil.causes import name_of
 from hil.cli import main
 from hil.learn import finetune, running
 from hil.mock.mismatch import worn
+from hil.robot.causes import name_of
 from tests.helpers import connect
 
 REFERENCE = sim.load_profile("reference")

@@ -6,9 +6,9 @@ import pytest
 import hil
 import sim
 from hil.learn import evaluate, train
-from hil.learn.network import Network
 from hil.learn.objective import Objective
 from hil.learn.training import COPIES, ROLLOUT, WIDTH
+from hil.policy.network import Network
 from tests.helpers import ROBOTS
 
 

@@ -77,9 +77,9 @@ def test_only_a_lone_usb_port_is_chosen_unasked(monkeypatch):
 def test_an_old_command_is_dropped_and_counted():
     env = connect(hil.Mock())
     env.reset()
-    state = env.link.state
+    state = env.link.telemetry
     env.link.send(Command(state.sequence - 3, 200, state.episode + 1))
-    assert env.link.next_state().mode == Mode.HOLD
+    assert env.link.next_telemetry().mode == Mode.HOLD
     assert env.link.late_commands == 1
 
 
@@ -88,8 +88,8 @@ def test_commands_on_their_way_do_not_undo_a_take_over():
     Driver(env).drive(5)
     env.link.send(Request(Want.HOLD))
     for _ in range(5):
-        env.link.send(Command(env.link.state.sequence, 200, env.link.state.episode))
-        assert env.link.next_state().mode == Mode.HOLD
+        env.link.send(Command(env.link.telemetry.sequence, 200, env.link.telemetry.episode))
+        assert env.link.next_telemetry().mode == Mode.HOLD
 
 
 def test_test_driving_stops_by_itself_and_never_starts_from_hold():
@@ -105,4 +105,4 @@ def test_test_driving_stops_by_itself_and_never_starts_from_hold():
     env = connect(hil.Mock())
     env.reset()
     env.link.send(Test(200, 200))
-    assert env.link.next_state().mode == Mode.HOLD
+    assert env.link.next_telemetry().mode == Mode.HOLD

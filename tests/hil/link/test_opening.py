@@ -20,7 +20,7 @@ from hil.cli import main
 from hil.cli.session import open_bench
 from hil.link import discovery, native
 from hil.link.connection import Connection
-from hil.link.messages import Flag, Mode, Pose, Request, Want
+from hil.link.messages import Flag, Mode, Prompt, Request, Want
 from hil.link.port import Port, open_serial
 from hil.mock.real_time import Pty
 from hil.setup.doctor import examine
@@ -75,7 +75,7 @@ def test_a_second_host_joins_a_robot_that_is_holding():
     watch, touches = MotorWatch(mock), mock.hand.touches
     mock.advance(1)
     env = connect(mock)
-    assert env.link.state.mode == Mode.HOLD
+    assert env.link.telemetry.mode == Mode.HOLD
     assert Driver(env).drive(25) == ""
     assert (watch.off_at, mock.falls, mock.hand.touches, env.link.lost_states) == (None, 0, touches, 0)
 
@@ -87,7 +87,7 @@ def test_after_the_cable_was_out_opening_resets_the_board(fault):
     mock.advance(0.2)
     link = Connection(mock.port(), REFERENCE)
     link.greet()
-    assert not link.next_state().flags & Flag.CONFIGURED
+    assert not link.next_telemetry().flags & Flag.CONFIGURED
 
 
 def test_a_start_that_an_earlier_host_asked_for_is_called_off():
@@ -98,7 +98,7 @@ def test_a_start_that_an_earlier_host_asked_for_is_called_off():
     mock.advance(0.1)
     watch = MotorWatch(mock)
     Connection(mock.port(), REFERENCE).start()
-    mock.hand.do(Pose.STAND)
+    mock.hand.do(Prompt.STAND)
     mock.advance(4)
     assert watch.on_at is None
 
@@ -115,7 +115,7 @@ def test_on_a_pty_the_board_resets_only_at_first_and_after_a_hang_up():
         let_the_mock_run(pty)
         with closing(Connection(pty.path, REFERENCE)) as link:
             link.greet()
-            configured = bool(link.next_state().flags & Flag.CONFIGURED)
+            configured = bool(link.next_telemetry().flags & Flag.CONFIGURED)
             link.start()
         return configured
 
@@ -178,7 +178,7 @@ def test_an_old_bootloader_that_took_the_greeting_for_a_command_is_waited_out(ch
     mock.advance(0.02)
     mock.board.set_baud(REFERENCE.link.baud)
     link.start()
-    assert link.state.flags & Flag.CONFIGURED
+    assert link.telemetry.flags & Flag.CONFIGURED
 
 
 def test_ports_lists_boards_without_opening_them(terminal, monkeypatch, capsys):

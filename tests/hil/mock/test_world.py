@@ -6,8 +6,8 @@ import pytest
 import hil
 import sim
 from hil.mock.conditions import Conditions
-from sim.dynamics import rk4
-from sim.plant import pendulum_of
+from sim.model.dynamics import rk4
+from sim.model.plant import pendulum_of
 from tests.helpers import Driver, connect
 
 REFERENCE = sim.load_profile("reference")
@@ -94,7 +94,7 @@ def test_hold_follows_an_imu_that_slips():
         env = connect(hil.Mock(**CALM, imu_slip_deg=slip))
         env.reset()
         env.watch(30)
-        points.append(math.degrees(env.link.state.balance_point / 1e4))
+        points.append(math.degrees(env.link.telemetry.balance_point / 1e4))
     assert points[1] - points[0] == pytest.approx(3, abs=0.7)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import hil
 import sim
-from hil.link.messages import Pose
+from hil.link.messages import Prompt
 from hil.mock.conditions import POSES
 from hil.mock.faults import MOUNTINGS
 from hil.mock.mismatch import off_by
@@ -126,7 +126,7 @@ def test_wheels_that_spin_on_the_floor_are_stopped():
     mock = hil.Mock()
 
     def set_down_again():
-        mock.hand.do(Pose.UPRIGHT)
+        mock.hand.do(Prompt.UPRIGHT)
         mock.later(1.2, mock.hand.let_go)
 
     def hear(words):

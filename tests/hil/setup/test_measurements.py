@@ -8,10 +8,10 @@ import pytest
 import hil
 import sim
 from hil.cli import main
-from hil.learn.network import Layer
 from hil.link.messages import Activation, Mode
+from hil.policy.network import Layer
 from hil.setup.calibration import calibrate, held_stages
-from sim.profile_file import save_template, update_profile
+from sim.model.profile_file import save_template, update_profile
 from tests.hil.setup.robots import POOR_IMU, UNUSUAL, bench_on, robot_named
 
 REFERENCE = sim.load_profile("reference")

@@ -1,0 +1,1 @@
+"""The microcontroller boards: building, uploading, and storing a policy."""

@@ -1,0 +1,70 @@
+"""From a profile to a firmware image."""
+
+import tempfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import firmware
+from hil.boards.atmega328p.pins import pin_numbers
+from hil.boards.atmega328p.tools import run_tool
+from hil.link.config import pin_hash
+from hil.link.messages import STORE_BYTES
+from sim.model.profile import RobotProfile
+
+NANO_FLASH_BYTES = 30_720
+STORE_ADDRESS = NANO_FLASH_BYTES - STORE_BYTES
+_FOLDERS = firmware.ROOT / "core", firmware.ROOT / "boards" / "atmega328p"
+_FLAGS = (
+    *("-mmcu=atmega328p", "-DF_CPU=16000000UL", "-std=gnu11", "-Wall", "-Wextra"),
+    *("-Os", "-flto", "-mrelax", "-mcall-prologues", "-fshort-enums"),
+    f"-Wl,--section-start=.store={STORE_ADDRESS:#x},--undefined=no_policy",
+)
+
+
+@dataclass(frozen=True)
+class Image:
+    hex: str
+    id: int  # the firmware reports it in the handshake
+    flash_bytes: int
+    variable_bytes: int  # RAM without the stack
+    functions: dict[str, int]  # addresses
+    warnings: str
+
+
+def build(robot: RobotProfile) -> Image:
+    """Only numbers reach the generated header, so no text of the profile becomes C."""
+    defines = {f"PIN_{role.upper()}": number for role, number in pin_numbers(robot.pins).items()}
+    sources = sorted(path for folder in _FOLDERS for path in folder.glob("*.[ch]"))
+    image_id = zlib.crc32(b"".join(path.read_bytes() for path in sources), pin_hash(robot))
+    defines |= {"BAUD": robot.link.baud, "STORE_ADDRESS": STORE_ADDRESS}
+    defines |= {"PIN_HASH": pin_hash(robot), "IMAGE_ID": image_id}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "pins.h").write_text("".join(f"#define {name} {value:#x}\n" for name, value in defines.items()))
+        warnings = run_tool(
+            "avr-gcc", *_FLAGS, "-I.", f"-I{_FOLDERS[0]}", *(path for path in sources if path.suffix == ".c"),
+            "-lm", "-o", "image.elf", cwd=folder, advice="Check that avr-libc is installed.",
+        )  # fmt: skip
+        run_tool("avr-objcopy", "-Oihex", "-j.text", "-j.data", "-j.store", "image.elf", "image.hex", cwd=folder)
+        code, data, zeroed = map(int, run_tool("avr-size", "image.elf", cwd=folder).split()[6:9])
+        symbols = (line.split() for line in run_tool("avr-nm", "--defined-only", "image.elf", cwd=folder).splitlines())
+        functions = {name.split(".")[0]: int(address, 16) for address, kind, name in symbols if kind in "tT"}
+        return Image((folder / "image.hex").read_text(), image_id, code + data, data + zeroed, functions, warnings)
+
+
+def store_hex(block: bytes) -> str:
+    """An image of the policy store alone."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "block").write_bytes(block)
+        run_tool(
+            "avr-objcopy",
+            "-Ibinary",
+            "-Oihex",
+            f"--change-addresses={STORE_ADDRESS}",
+            "block",
+            "hex",
+            cwd=folder,
+        )
+        return (folder / "hex").read_text()

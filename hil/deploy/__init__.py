@@ -1,1 +1,0 @@
-"""Putting a policy on the microcontroller, so that the robot balances with no host."""

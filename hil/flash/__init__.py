@@ -1,1 +1,0 @@
-"""Building the firmware for a profile's pins, and getting it onto an ATmega328P."""

@@ -1,0 +1,1 @@
+"""System identification: moving the robot, and fitting its profile to the recording."""

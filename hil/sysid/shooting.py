@@ -1,0 +1,154 @@
+"""The search for the profile whose predictions over short segments best match a recording."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.stats import median_abs_deviation
+
+from hil.sysid.prediction import WARM_UP, Segments
+from sim.model.profile import RobotProfile
+
+ERROR_SIZES = (0.002, 0.006, 0.08)  # of x, tilt and tilt rate, that count alike
+TILT_ERROR = 0.015  # rad by which the tilt estimate may be off over a segment
+PRIOR = 0.2  # the pull towards the profile, which only matters where the data are silent
+OVERCONFIDENCE = 10  # of error bars from the Jacobian, since neighbouring errors are far from independent
+STANDARD_ERROR_MAX = 0.12  # of a coordinate, so 12% of a factor; with more, a fit is no better than a listing
+CLEAR_CHANGE = 3  # standard errors from the profile's value, at which even a rough fit is nearer the truth
+BOUND_MARGIN = 0.03  # one step of the Jacobian's differences
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Searched in steps of `unit`; with none, as a factor between `low` and `high` of the profile's value."""
+
+    name: str
+    low: float
+    high: float
+    unit: float | None = None
+    physical: bool = False  # duty and motion fix it; the others also stand in for mass and for each other
+
+
+PARAMETERS = (
+    Parameter("body.com_height_m", 0.4, 3),
+    Parameter("body.inertia_kgm2", 0.5, 2),
+    Parameter("motor.rotor_inertia_kgm2", 0.5, 2),
+    Parameter("motor.stall_torque_nm", 0.25, 2.5),
+    Parameter("motor.no_load_rpm", 0.5, 2, physical=True),
+    Parameter("motor.friction_nm", 0, 0.3, unit=0.03),
+    Parameter("wheels.rolling_resistance", 0, 0.1, unit=0.05),
+    Parameter("motor.backlash_deg", 0.3, 6, unit=3),
+    Parameter("calibration.dead_band", 0, 0.7, unit=0.2, physical=True),
+    Parameter("calibration.balance_point_deg", -15, 15, unit=4, physical=True),
+)
+
+
+class Search:
+    """A point has one coordinate for each of PARAMETERS: its number of units, or its factor's logarithm."""
+
+    def __init__(self, profile: RobotProfile, segments: Segments) -> None:
+        estimated = {"body.inertia_kgm2": profile.body.inertia, "motor.rotor_inertia_kgm2": profile.motor.rotor_inertia}
+        self.profile = profile.changed(estimated, clip=True)
+        self._segments, self._values = segments, self.profile.values()
+        bounds = [(p.low / p.unit, p.high / p.unit) if p.unit else np.log([p.low, p.high]) for p in PARAMETERS]
+        self._low, self._high = np.array(bounds).T
+        learned = {"calibration.balance_point_deg": math.degrees(np.median(segments.balance_points))}
+        self._prior = np.array([(self._values | learned)[p.name] / p.unit if p.unit else 0.0 for p in PARAMETERS])
+
+    def run(self) -> tuple[RobotProfile, dict[str, str]]:
+        """The best profile that changes only what the data determine, and the status of each value."""
+        # A wide dead band and a weak motor look alike from afar, so start near each.
+        shifts = [{}, {"calibration.dead_band": 0.8}, {"motor.stall_torque_nm": -0.5}]
+        starts = [self._prior + np.array([shift.get(p.name, 0.0) for p in PARAMETERS]) for shift in shifts]
+        free = np.ones(len(PARAMETERS), bool)
+        nearest = min((self._refine(start, self._segments, free) for start in starts), key=lambda fit: fit.cost)
+        retried = (self._refine(start, self._segments, free) for start in (nearest.x, self._as_dead_band(nearest.x)))
+        best = min(retried, key=lambda fit: fit.cost)
+
+        early = self._segments.times < np.median(self._segments.times)
+        first, second = (self._refine(best.x, self._segments.where(half), free).x for half in (early, ~early))
+        variances = np.diag(np.linalg.inv(best.jac.T @ best.jac)) * 2 * best.cost / len(best.fun)
+        standard_errors = np.maximum(np.abs(first - second) / 2, OVERCONFIDENCE * np.sqrt(variances))
+
+        precise = standard_errors <= STANDARD_ERROR_MAX
+        point, known = best.x, precise | (np.abs(best.x - self._prior) > CLEAR_CHANGE * standard_errors)
+        while (free != (known := known & ~self._at_bound(point))).any() and known.any():
+            free, point = known, np.where(known, point, self._prior)
+            point[free] = self._refine(point, self._segments, free).x
+        statuses = {
+            p.name: "uncertain" if not is_known else "determined" if p.physical and is_precise else "effective"
+            for p, is_known, is_precise in zip(PARAMETERS, known, precise, strict=True)
+        }
+        return self._robot(np.where(known, point, self._prior)), statuses
+
+    def _as_dead_band(self, point: np.ndarray) -> np.ndarray:
+        """The point with its extra friction moved into the dead band. The search crawls along that valley."""
+        robot = self._robot(point)
+        extra = (robot.motor.friction_nm - self.profile.motor.friction_nm) / robot.motor.stall_torque_nm
+        moved = {
+            "motor.friction_nm": -extra * robot.motor.stall_torque_nm,
+            "calibration.dead_band": extra * (1 - robot.calibration.dead_band),
+        }
+        return np.asarray(point + [moved.get(p.name, 0.0) / (p.unit or 1) for p in PARAMETERS])
+
+    def _at_bound(self, point: np.ndarray) -> np.ndarray:
+        """There the search was stopped, not satisfied. Only a dead band can really be absent."""
+        real = np.array([p.name != "calibration.dead_band" for p in PARAMETERS])
+        return np.asarray(((point < self._low + BOUND_MARGIN) & real) | (point > self._high - BOUND_MARGIN))
+
+    def _robot(self, point: np.ndarray) -> RobotProfile:
+        values = {
+            p.name: value * p.unit if p.unit else self._values[p.name] * math.exp(value)
+            for p, value in zip(PARAMETERS, point, strict=True)
+        }
+        friction_max = 0.45 * max(values["motor.stall_torque_nm"], 0.02)
+        values["motor.friction_nm"] = min(values["motor.friction_nm"], friction_max)
+        return self.profile.changed(values, clip=True)
+
+    def _refine(self, start: np.ndarray, segments: Segments, free: np.ndarray) -> Any:
+        """Search the `free` coordinates, and keep the others as in `start`."""
+        # An unstable model magnifies the tilt estimate's error. Unless errors of that shape are mostly
+        # forgiven, they pull the fit towards a robot that is less top-heavy than the real one.
+        signature = _tilt_signature(segments, self._robot(start))
+        size = float(np.linalg.norm(signature))
+        direction, forgiven = signature / size, 1 - 1 / math.hypot(1, size * TILT_ERROR)
+
+        def residuals(values: np.ndarray) -> np.ndarray:
+            point = start.copy()
+            point[free] = values
+            errors = _scaled_errors(segments, self._robot(point))
+            errors -= np.outer(errors @ direction, forgiven * direction)
+            return np.append(errors, PRIOR * math.sqrt(len(segments)) * (point - self._prior))
+
+        def jacobian(values: np.ndarray) -> np.ndarray:
+            # Wide differences, which see past the steps that friction and backlash put in the errors.
+            steps = 0.03 * np.eye(len(values))
+            return np.column_stack([(residuals(values + step) - residuals(values - step)) / 0.06 for step in steps])
+
+        low, high = self._low[free], self._high[free]
+        first = np.clip(start[free], low + 1e-3, high - 1e-3)
+        return least_squares(residuals, first, jacobian, (low, high), loss="soft_l1", ftol=1e-3, xtol=1e-3, max_nfev=25)
+
+
+def _scaled_errors(segments: Segments, robot: RobotProfile, tilt_offset: float = 0.0) -> np.ndarray:
+    balance_point = math.radians(robot.calibration.balance_point_deg) + tilt_offset
+    errors = segments.errors(robot, balance_point)[:, WARM_UP + 1 :] / ERROR_SIZES
+    return np.asarray(errors.reshape(len(segments), -1))
+
+
+def _tilt_signature(segments: Segments, robot: RobotProfile) -> np.ndarray:
+    """The errors that one radian of error in the tilt estimate leaves in a segment."""
+    return np.asarray((_scaled_errors(segments, robot, 0.01) - _scaled_errors(segments, robot, -0.01)).mean(0) / 0.02)
+
+
+def measured(robot: RobotProfile, segments: Segments) -> dict[str, float]:
+    """The values that need no search."""
+    # Each segment's own best balance point scatters as the tilt estimate's error does.
+    signature = _tilt_signature(segments, robot)
+    offsets = _scaled_errors(segments, robot) @ signature / (signature @ signature)
+    return {
+        "link.delay_ms": float(np.median(segments.delays_ms)),
+        "sensors.tilt_noise_deg": math.degrees(median_abs_deviation(offsets, scale="normal")),
+    }

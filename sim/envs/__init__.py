@@ -1,0 +1,1 @@
+"""Episodes: the batch stepper, its back ends, and the Gymnasium adapters."""

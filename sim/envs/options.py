@@ -1,0 +1,66 @@
+"""What a user may ask of an episode: the options of `reset`, and the limit given to `gymnasium.make`."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import gymnasium
+
+from sim.errors import InputError
+from sim.model.profile import Profile, RobotProfile
+from sim.tasks.task import GOAL_RANGE_M
+
+
+@dataclass(frozen=True)
+class ResetOptions:
+    """None leaves the choice to the environment."""
+
+    steps: int | None = None
+    goal: float | None = None  # m ahead
+    settle_s: float | None = None  # the longest wait for calm; a simulation starts calm
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any] | None, profile: Profile) -> Self:
+        given = dict(options or {})
+        known = ("goal", "steps", "settle_s") if isinstance(profile, RobotProfile) else ("steps",)
+        for name in given:
+            if name not in known:
+                raise InputError(f"reset has no option {name!r}. Its options here are: {', '.join(known)}.")
+        steps = given.get("steps")
+        if steps is not None and not (isinstance(steps, Integral) and int(steps) >= 1):
+            raise InputError(f"The option steps is {steps!r}. It must be a whole number, at least 1.")
+        return cls(
+            None if steps is None else int(steps),
+            _number(given, "goal", -GOAL_RANGE_M, GOAL_RANGE_M, f"Keep it within {GOAL_RANGE_M} m."),
+            _number(given, "settle_s", 0, math.inf, "Give 0 or more seconds."),
+        )
+
+
+def _number(given: Mapping[str, Any], name: str, low: float, high: float, advice: str) -> float | None:
+    if (value := given.get(name)) is None:
+        return None
+    try:
+        if low <= float(value) <= high:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"The option {name} is {value!r}. {advice}")
+
+
+def limit_given_to_make(env: object) -> int | None:
+    """The `max_episode_steps` of the `gymnasium.make` call that is constructing `env`, if there is one.
+
+    `make` keeps that argument for a TimeLimit wrapper, and tells the environment nothing. The limit cannot
+    be left to the wrapper: a robot must hand over to hold on its last step, and `reset` may set another length.
+    """
+    frame = inspect.currentframe()
+    frame = frame.f_back if frame else None
+    while frame and frame.f_locals.get("self") is env:
+        frame = frame.f_back
+    if frame is None or frame.f_code is not gymnasium.make.__code__:
+        return None
+    limit: int | None = frame.f_locals["max_episode_steps"]
+    return None if limit == -1 else limit  # -1 asks for no wrapper
