@@ -1,4 +1,4 @@
-"""The robot as a Gymnasium environment. Importing this registers `BalanceRobot-v0` and `mock://`."""
+"""The robot as a Gymnasium environment. Importing this registers its ids and `mock://`."""
 
 from typing import TYPE_CHECKING
 
@@ -19,4 +19,5 @@ else:
     __getattr__, __all__ = lazy_names(RobotEnv="hil.robot.env", Policy="hil.policy.policy", Mock="hil.mock.device")
 
 serial.protocol_handler_packages.append("hil.mock")
-gymnasium.register("BalanceRobot-v0", entry_point="hil.robot.env:RobotEnv", nondeterministic=True)
+for _name, _settings in {"BalanceRobot-v0": {}, "DriveRobot-v0": {"task": "drive"}}.items():
+    gymnasium.register(_name, "hil.robot.env:RobotEnv", nondeterministic=True, kwargs=_settings)

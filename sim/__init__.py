@@ -13,15 +13,25 @@ if TYPE_CHECKING:
     from sim.envs.wrappers import CustomReward as CustomReward
     from sim.envs.wrappers import SurvivalBonus as SurvivalBonus
     from sim.model.profile_file import load_profile as load_profile
+    from sim.model.randomise import Disturbances as Disturbances
     from sim.model.randomise import Spread as Spread
-    from sim.model.regulator import lqr as lqr
+    from sim.tasks.loading import load_task as load_task
+    from sim.tasks.lqr import lqr as lqr
+    from sim.tasks.task import Bounds as Bounds
+    from sim.tasks.task import Commands as Commands
+    from sim.tasks.task import Task as Task
 else:
     __getattr__, __all__ = lazy_names(
         BalanceEnv="sim.envs.single",
         TwoWheeledInvertedPendulumEnv="sim.envs.single",
         load_profile="sim.model.profile_file",
         Spread="sim.model.randomise",
-        lqr="sim.model.regulator",
+        Disturbances="sim.model.randomise",
+        load_task="sim.tasks.loading",
+        lqr="sim.tasks.lqr",
+        Bounds="sim.tasks.task",
+        Commands="sim.tasks.task",
+        Task="sim.tasks.task",
         BalanceVectorEnv="sim.envs.vector",
         CustomReward="sim.envs.wrappers",
         SurvivalBonus="sim.envs.wrappers",
@@ -32,6 +42,7 @@ gymnasium.register(
     entry_point="sim.envs.single:TwoWheeledInvertedPendulumEnv",
     vector_entry_point="sim.envs.vector:cart_pole_vector_env",
 )
-gymnasium.register(
-    "BalanceSim-v0", entry_point="sim.envs.single:BalanceEnv", vector_entry_point="sim.envs.vector:BalanceVectorEnv"
-)
+for _name, _settings in {"BalanceSim-v0": {}, "DriveSim-v0": {"task": "drive"}}.items():
+    gymnasium.register(
+        _name, "sim.envs.single:BalanceEnv", vector_entry_point="sim.envs.vector:BalanceVectorEnv", kwargs=_settings
+    )

@@ -2,6 +2,9 @@
 
 import os
 import re
+import runpy
+import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
@@ -20,6 +23,7 @@ class Kind(Enum):
     PROFILE = "a profile", rb"(?im)^(\xef\xbb\xbf)?[ \t]*(\[[ \t]*(body|cart)[ \t]*\]|(body|cart)(\.\w+)?[ \t]*=)"
     POLICY = "a policy", rb"(?s)\APK\x03\x04.*description\.npy"
     FIRMWARE = "an Intel HEX image", rb"\A:[0-9A-Fa-f]{10}"
+    ONNX = "an ONNX model", rb"(?s)\A\x08.\x12"
     MODEL = "a MuJoCo model", rb"<mujoco"
     PNG = "a PNG picture", rb"\A\x89PNG"
     SVG = "an SVG picture", rb"(?s)\A\s*(<\?xml.*)?<svg"
@@ -49,6 +53,26 @@ def check_readable(path: StrPath, what: str, limit_bytes: int) -> Path:
     if (size := file.stat().st_size) > limit_bytes:
         raise InputError(f"{file} has {size:,} bytes, and a {what} has at most {limit_bytes:,}. Is it the right file?")
     return file
+
+
+def defined_in(path: Path, name: str) -> object:
+    """Run a user's Python file, which they named for that purpose, and return one of its variables."""
+    file = check_readable(path, "Python file", _HEAD_BYTES * 10)
+    sys.path.append(str(file.resolve().parent))  # so that it can import its neighbours
+    try:
+        variables = runpy.run_path(str(file))
+    except Exception as error:
+        raise InputError(explain(error, str(file))) from None
+    if name not in variables:
+        raise InputError(f"{file} defines no `{name}`. Give that name to the {name} in it.")
+    return variables[name]
+
+
+def explain(error: Exception, file: str) -> str:
+    """An error in a user's own code, with its last line in `file`."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    kind = "" if isinstance(error, BalanceError) else f"{type(error).__name__}: "
+    return f"{file}{f', line {lines[-1]}' if lines else ''}: {kind}{error}"
 
 
 def check_writable(path: StrPath, kind: Kind | None = None) -> Path:

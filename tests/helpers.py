@@ -15,12 +15,16 @@ import sim
 from hil.boards.atmega328p.build import build
 from hil.mock.chip_board import ChipBoard
 from hil.mock.mismatch import off_by
-from hil.robot.causes import name_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ROBOTS = ["reference", "wheeltec", "balbot", "tumbller"]
 HIL = [sys.executable, "-m", "hil"]
+
+
+def name_of(words):
+    """The cause's name in an `info["cause"]` or an error."""
+    return str(words).partition(":")[0]
 
 
 def quiet(words):
@@ -53,12 +57,13 @@ class Driver:
     """Runs a controller, by default the LQR, a few steps at a time."""
 
     def __init__(self, env, controller=None):
-        self.env, self.controller = env, controller or sim.lqr(env.robot)
+        self.env, self.controller = env, controller or sim.lqr(env.robot, task=env.task)
         self.reset()
 
     def reset(self, **options):
         self.observation, self.info = self.env.reset(options=options)
         self.terminated = self.truncated = False
+        getattr(self.controller, "reset", int)()
         return self
 
     def drive(self, steps=10**9):

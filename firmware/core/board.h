@@ -15,6 +15,8 @@ typedef struct Robot Robot; /* defined in robot.h */
 typedef struct {
     uint32_t pin_hash;   /* of the pin map that was compiled in */
     uint32_t image_id;   /* of the sources and the pin map, so that flashing can be confirmed */
+    uint32_t store_bytes;
+    uint8_t board;       /* such as BOARD_ATMEGA328P */
     bool watchdog_reset; /* the last reset was the watchdog's, where the board can tell */
 } BoardInfo;
 

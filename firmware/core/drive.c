@@ -1,11 +1,16 @@
 #include "drive.h"
 
-int16_t force_to_duty(const Config *c, float force, float speed, float tilt_rate, float battery_v)
+static float of_side(float mean, int8_t side, float imbalance)
+{
+    return side ? mean * (1 + side * imbalance) : mean;
+}
+
+int16_t force_to_duty(const Config *c, int8_t side, float force, float speed, float tilt_rate, float battery_v)
 {
     float rim_speed = speed - c->radius * tilt_rate;
-    float volts = battery_v > 1 ? battery_v : 1;
-    float friction = c->friction * clip(rim_speed * (1 / FRICTION_RAMP_M_S), 1);
-    float share = (force + c->back_emf * rim_speed + friction) / (c->force_per_volt * volts);
+    force += of_side(c->friction, side, c->friction_imbalance) * clip(rim_speed * (1 / FRICTION_RAMP_M_S), 1);
+    force += of_side(c->back_emf, side, c->emf_imbalance) * rim_speed;
+    float share = force / (of_side(c->force_per_volt, side, c->torque_imbalance) * (battery_v > 1 ? battery_v : 1));
     float size = fabsf(clip(share, 1));
     if (size < 0.5f / DUTY_MAX)
         return 0;

@@ -4,7 +4,8 @@
 
 #include "maths.h"
 
-int16_t force_to_duty(const Config *config, float force, float speed, float tilt_rate, float battery_v);
+/* A side is SIDE_LEFT, SIDE_RIGHT or SIDE_BOTH. Its wheel rolls at `speed`, and `force` is as if both gave as much. */
+int16_t force_to_duty(const Config *config, int8_t side, float force, float speed, float tilt_rate, float battery_v);
 
 /* Effort is duty without its dead band: what really drives the motor. Efforts can be added. */
 int16_t duty_to_effort(int16_t duty, uint8_t dead_duty);

@@ -5,10 +5,13 @@
 #include "maths.h"
 
 typedef struct {
-    float x;         /* m from home */
+    float x;         /* m ahead of home, as the robot now faces */
     float speed;     /* m/s */
     float tilt;      /* rad from the balance point, positive leaning forward */
     float tilt_rate; /* rad/s */
+    float y;         /* m to the left of home */
+    float heading;   /* rad to the left */
+    float turn_rate; /* rad/s */
 } Pose;
 
 /* CAUSE_NONE, or the bound that the pose is beyond. */

@@ -6,6 +6,9 @@
 #define STILL_RAD_S 0.12f /* both are a little more than a shaking hand gives a tall robot */
 #define STILL_M_S 0.2f
 #define RIDGE_M_S 0.06f /* of climb, from rolling over one */
+#define STRAIGHT_RAD_S 0.35f /* in a faster turn, a wrong track or gyro scale would pass for a bias */
+#define GYRO_AHEAD_RAD 0.04f /* more than backlash explains, so the rest is a skid */
+#define BIAS_PER_S2 0.4f     /* with a leak of 1 s, it settles in about 4 s */
 #define BIAS_MAX 0.5f /* rad/s; the datasheet allows 0.35 */
 
 static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
@@ -19,7 +22,7 @@ static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
     e->speed_change = (moved * (1 / TICK_S) - p->speed) * SPEED_SMOOTHING;
     p->speed += e->speed_change;
     e->turned = clip((wheels[1].moved - wheels[0].moved) * c->turn_per_edge, 1);
-    e->heading += e->turned;
+    e->off_course += e->turned;
 }
 
 /* A line fitted to the gyro's drift from the accelerometer, by recursive least squares: its slope is
@@ -74,10 +77,24 @@ void estimator_update(Estimator *e, const Config *c, const Imu *imu, const Wheel
     track_position(e, c, wheels);
     track_tilt(e, imu, rolling);
     low_pass(&e->sideways, imu->left, TICK_S / 0.1f);
-    e->body_turned = (imu->yaw_rate - e->yaw_bias) * TICK_S;
+    e->pose.turn_rate = imu->yaw_rate - e->yaw_bias;
+    e->body_turned = e->pose.turn_rate * TICK_S;
     e->still = false;
     if (!rolling)
         track_rest(e, imu);
+}
+
+/* The heading is the gyro's, since tyres skid and one channel can only guess a wheel's direction. The wheels
+ * tell the gyro's bias. Home is kept in the robot's own axes, which takes no sine or cosine. */
+void estimator_track_turns(Estimator *e)
+{
+    Pose *p = &e->pose;
+    p->heading += e->body_turned;
+    p->x += p->y * e->body_turned;
+    p->y -= p->x * e->body_turned;
+    float ahead = e->gyro_ahead * (1 - TICK_S) + e->body_turned - e->turned;
+    e->gyro_ahead = beyond(p->turn_rate, STRAIGHT_RAD_S) ? 0 : clip(ahead, GYRO_AHEAD_RAD);
+    e->yaw_bias += e->gyro_ahead * (BIAS_PER_S2 * TICK_S);
 }
 
 bool estimator_rises(const Estimator *e, const Config *c)

@@ -11,8 +11,9 @@ typedef struct {
     float balance_point; /* rad: the IMU's tilt at which the robot balances */
     float imu_tilt;
     float speed_change, rate_change; /* in the last tick */
-    float heading;                   /* rad to the left, by the wheels */
-    float turned, body_turned;       /* its change in the last tick, and the gyro's */
+    float off_course;                /* rad to the left of where hold steers, by the wheels */
+    float turned, body_turned;       /* rad in the last tick, by the wheels and by the gyro */
+    float gyro_ahead;                /* rad by which the gyro has lately turned farther than the wheels */
     float pitch_rolled;              /* m that the last tick's pitching adds to each encoder's count */
     float slip;                      /* m/s that the wheels gained lately and the body did not */
     float climb;                     /* m/s that the body gained upwards lately */
@@ -26,6 +27,9 @@ typedef struct {
 } Estimator;
 
 void estimator_update(Estimator *e, const Config *config, const Imu *imu, const Wheel wheels[2], bool rolling);
+
+/* Call each tick once the robot stands by itself. Until then x is the distance rolled, and y and the heading are 0. */
+void estimator_track_turns(Estimator *e);
 
 /* Whether the body is going up faster than noise or a ridge can explain. */
 bool estimator_rises(const Estimator *e, const Config *config);

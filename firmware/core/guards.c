@@ -28,12 +28,12 @@ static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
     return debounce(&s->pressed_ticks, !wheel->moved && beyond(wheel->share, STALL_SHARE), PRESSED_TICKS);
 }
 
-float guards_nudge(const Guards *g, float steering)
+float guards_nudge(const Guards *g)
 {
     bool right = g->stalls[1].resting_ticks > g->stalls[0].resting_ticks;
     const StallWatch *s = &g->stalls[right];
     if (s->resting_ticks <= RESTING_TICKS)
-        return steering;
+        return 0;
     return (s->resting_ticks - RESTING_TICKS) * (right == s->backward ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
 }
 

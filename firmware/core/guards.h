@@ -25,8 +25,8 @@ uint8_t guards_check(Guards *guards, const Config *config, const Estimator *e, c
 /* Whatever looks like a lift only starts a trial turn, and that decides. */
 uint8_t guards_check_floor(Guards *guards, Turn *turn, const Config *config, const Estimator *e, const Wheel wheels[2]);
 
-/* A wheel that has not moved for a while may be resting or stuck. To find out, this replaces the steering
- * by a turn that grows until the wheel moves. */
-float guards_nudge(const Guards *guards, float steering);
+/* A wheel that has not moved for a while may be resting or stuck. To find out, the steering is replaced
+ * by this turn, which grows until the wheel moves. It is 0 while both wheels move. */
+float guards_nudge(const Guards *guards);
 
 #endif

@@ -8,7 +8,16 @@
 #define WHEELS_TRUSTED_S 0.1f   /* longer than a rattle, and shorter than a push takes to tell */
 #define SKID_M_S 0.25f          /* a larger difference between wheels and body is no matter of the balance point */
 #define LEAN_HOME_RAD 0.015f    /* its lean towards home, at the start */
-#define HEADING_ERROR_MAX 0.3f  /* beyond this it gives way, as to a hand that turns it */
+#define OFF_COURSE_MAX 0.3f     /* beyond this it gives way, as to a hand that turns it */
+
+/* Each part of homing begins beyond the first figure, and ends within the second. */
+#define ASIDE_M 0.1f
+#define IN_LINE_M 0.03f
+#define WOUND_RAD 2.0f
+#define UNWOUND_RAD 0.3f
+#define STOPPED_M_S 0.15f /* it brakes before it turns */
+#define HOMING_RAD_S 1.8f
+#define AIM_PER_S 3.0f /* under half of the steering's own bandwidth */
 
 /* Whatever the motors do, gravity alone changes the angular momentum about the tyres' contact. So tilt and
  * tilt rate tell the body's acceleration, even while the tyres skid or the gears rattle. The wheels correct that
@@ -35,6 +44,23 @@ static void learn_balance_point(const Hold *h, Stage stage, Estimator *e, const 
     e->balance_point = c->balance_point + clip(e->balance_point + step - c->balance_point, BALANCE_POINT_MAX);
 }
 
+/* Returns how far ahead of home it should act as being. Rolling must wait until it faces home, or away from it. */
+static float steer_home(Hold *h, Estimator *e)
+{
+    const Pose *p = &e->pose;
+    if (beyond(p->y, ASIDE_M) && !beyond(h->speed, STOPPED_M_S))
+        h->homing = TURNING_HOME;
+    else if (h->homing == TURNING_HOME ? !beyond(p->y, IN_LINE_M) : !beyond(p->heading, UNWOUND_RAD))
+        h->homing = AT_HOME;
+    if (h->homing == AT_HOME && beyond(p->heading, WOUND_RAD) && !beyond(p->x, ASIDE_M))
+        h->homing = UNWINDING;
+    if (h->homing == AT_HOME)
+        return p->x;
+    float aim = h->homing == UNWINDING ? -p->heading : p->y / p->x;
+    e->off_course -= clip(aim, HOMING_RAD_S / AIM_PER_S) * (AIM_PER_S * TICK_S);
+    return h->homing == TURNING_HOME && beyond(aim, 0.5f) ? 0 : p->x;
+}
+
 float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
 {
     const Pose *p = &e->pose;
@@ -44,7 +70,7 @@ float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
         h->disturbance = 0;
     if (stage == STAGE_HELD) /* where the wheels' speed may be no speed of the robot's, so it must not feed back */
         return clip(wanted, c->force_max) - c->back_emf * h->speed;
-    wanted = clip(wanted + c->gain_x * clip(p->x, PULL_MAX_M) + c->gain_speed * h->speed, c->force_max);
+    wanted = clip(wanted + c->gain_x * clip(steer_home(h, e), PULL_MAX_M) + c->gain_speed * h->speed, c->force_max);
     if (stage == STAGE_GROUNDED)
         return wanted;
 
@@ -59,6 +85,6 @@ float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
 
 float hold_steering(const Config *c, Estimator *e)
 {
-    e->heading = clip(e->heading, HEADING_ERROR_MAX);
-    return -c->gain_heading * e->heading;
+    e->off_course = clip(e->off_course, OFF_COURSE_MAX);
+    return -c->gain_heading * e->off_course;
 }

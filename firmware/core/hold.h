@@ -1,10 +1,13 @@
-/* Balancing by the device itself, and keeping the heading whoever drives. */
+/* Balancing by the device itself, returning home, and keeping the heading unless a policy steers. */
 #ifndef HOLD_H
 #define HOLD_H
 
 #include "start.h"
 
+typedef enum { AT_HOME, TURNING_HOME, UNWINDING } Homing;
+
 typedef struct {
+    uint8_t homing;
     float speed;       /* m/s of the body, which skidding wheels do not show */
     float surprise;    /* m/s by which the wheels were faster than that */
     float disturbance; /* N that the motors give less than asked */

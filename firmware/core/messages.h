@@ -5,9 +5,10 @@
 #include <stdint.h>
 
 #define PROTOCOL_VERSION 2
-#define FRAME_MAX 168
+#define FRAME_MAX 192
 #define COMMAND_AGE_MAX_US 45000
 #define COMMAND_TIMEOUT_US 60000
+#define STEER_TIMEOUT_US 300000
 #define NO_DELAY 65535
 #define TEST_DUTY_MAX 220
 #define PARKED_S_MAX 600
@@ -15,10 +16,6 @@
 #define POLICY_WIDTH 32
 #define POLICY_ONE 4096
 #define TANH_STEPS 128
-#define X_SCALE 5000
-#define SPEED_SCALE 5000
-#define TILT_SCALE 10000
-#define RATE_SCALE 1500
 #define ACCEL_COUNTS_PER_G 8192
 #define GYRO_COUNTS_PER_RAD_S 1879
 #define TICK_US 5000
@@ -26,10 +23,26 @@
 #define DUTY_MAX 255
 #define DUTY_SLEW 96
 #define FRICTION_RAMP_M_S 0.05f
-#define FORCE_MAX 10.0f
 #define SPEED_SMOOTHING 0.4f
 #define TILT_BRAKING 0.016f
 #define STOPPING_S 0.5f
+#define TWIST_RAD 12.566370614359172f
+#define SIGNAL_COUNT 11
+#define INPUT_COUNT 14
+#define X_SCALE 5000
+#define X_DOT_SCALE 5000
+#define THETA_SCALE 10000
+#define THETA_DOT_SCALE 1500
+#define Y_SCALE 5000
+#define HEADING_SCALE 2000
+#define TURN_RATE_SCALE 1500
+#define DUTY_LEFT_SCALE 1
+#define DUTY_RIGHT_SCALE 1
+#define BALANCE_POINT_SCALE 10000
+#define BATTERY_V_SCALE 500
+#define GOAL_SCALE 5000
+#define SPEED_COMMAND_SCALE 5000
+#define TURN_COMMAND_SCALE 1500
 
 enum {
     KIND_HELLO = 1,
@@ -41,11 +54,41 @@ enum {
     KIND_PROBE = 7,
     KIND_CUE = 8,
     KIND_PARK = 9,
+    KIND_STEER = 10,
     KIND_IDENTITY = 129,
     KIND_ACK = 130,
     KIND_TELEMETRY = 131,
     KIND_RAW = 132,
     KIND_ANSWER = 133,
+};
+
+enum {
+    INPUT_X = 0,
+    INPUT_X_DOT = 1,
+    INPUT_THETA = 2,
+    INPUT_THETA_DOT = 3,
+    INPUT_Y = 4,
+    INPUT_HEADING = 5,
+    INPUT_TURN_RATE = 6,
+    INPUT_DUTY_LEFT = 7,
+    INPUT_DUTY_RIGHT = 8,
+    INPUT_BALANCE_POINT = 9,
+    INPUT_BATTERY_V = 10,
+    INPUT_GOAL = 11,
+    INPUT_SPEED_COMMAND = 12,
+    INPUT_TURN_COMMAND = 13,
+};
+
+enum {
+    BOARD_ATMEGA328P = 0,
+    BOARD_STM32F103 = 1,
+    BOARD_ESP32 = 2,
+};
+
+enum {
+    SIDE_LEFT = 1,
+    SIDE_BOTH = 0,
+    SIDE_RIGHT = -1,
 };
 
 enum {
@@ -61,17 +104,26 @@ enum {
     CAUSE_SPEED = 2,
     CAUSE_TRAVEL = 3,
     CAUSE_ENVELOPE = 4,
-    CAUSE_LATE = 5,
-    CAUSE_BATTERY_LOW = 6,
-    CAUSE_FALL = 7,
-    CAUSE_LIFT = 8,
-    CAUSE_STALL_LEFT = 9,
-    CAUSE_STALL_RIGHT = 10,
-    CAUSE_WIRING = 11,
-    CAUSE_IMU = 12,
-    CAUSE_BATTERY_FLAT = 13,
-    CAUSE_BATTERY_OFF = 14,
-    CAUSE_HOST_LOST = 15,
+    CAUSE_SPIN = 5,
+    CAUSE_TWIST = 6,
+    CAUSE_TASK = 7,
+    CAUSE_LATE = 8,
+    CAUSE_BATTERY_LOW = 9,
+    CAUSE_FALL = 10,
+    CAUSE_LIFT = 11,
+    CAUSE_STALL_LEFT = 12,
+    CAUSE_STALL_RIGHT = 13,
+    CAUSE_WIRING = 14,
+    CAUSE_IMU = 15,
+    CAUSE_BATTERY_FLAT = 16,
+    CAUSE_BATTERY_OFF = 17,
+    CAUSE_HOST_LOST = 18,
+    CAUSE_LINK = 64,
+    CAUSE_RESTARTED = 65,
+    CAUSE_FALSE_LIFT = 66,
+    CAUSE_STOPPED = 67,
+    CAUSE_NOT_STANDING = 68,
+    CAUSE_UNKNOWN = 69,
 };
 
 enum {
@@ -84,6 +136,9 @@ enum {
     FLAG_ON_BOARD = 64,
     FLAG_TESTING = 128,
     FLAG_PARKED = 256,
+    FLAG_HOMING = 512,
+    FLAG_STEERED = 1024,
+    FLAG_ALONE = 2048,
 };
 
 enum {
@@ -114,12 +169,17 @@ typedef struct {
     float friction;
     float dead_band;
     float radius;
+    float half_track;
+    float torque_imbalance;
+    float emf_imbalance;
+    float friction_imbalance;
     float rate_weight;
     float speed_weight;
     float lean_max;
     float tilt_max;
     float speed_max;
     float travel_max;
+    float turn_max;
     float gain_x;
     float gain_speed;
     float gain_tilt;
@@ -158,7 +218,7 @@ typedef struct {
     int8_t right_encoder;
     uint8_t single_channel;
 } Config;
-_Static_assert(sizeof(Config) == 164, "padding in Config");
+_Static_assert(sizeof(Config) == 184, "padding in Config");
 
 typedef struct {
     uint8_t want;
@@ -167,10 +227,12 @@ _Static_assert(sizeof(Request) == 1, "padding in Request");
 
 typedef struct {
     uint16_t answers;
-    int16_t duty;
     uint16_t episode;
+    int16_t duty_left;
+    int16_t duty_right;
+    uint16_t steers;
 } Command;
-_Static_assert(sizeof(Command) == 6, "padding in Command");
+_Static_assert(sizeof(Command) == 10, "padding in Command");
 
 typedef struct {
     int16_t duty_0;
@@ -185,12 +247,10 @@ typedef struct {
 _Static_assert(sizeof(Launch) == 4, "padding in Launch");
 
 typedef struct {
-    int16_t x;
-    int16_t speed;
-    int16_t tilt;
-    int16_t tilt_rate;
+    uint16_t step;
+    int16_t inputs[INPUT_COUNT];
 } Probe;
-_Static_assert(sizeof(Probe) == 8, "padding in Probe");
+_Static_assert(sizeof(Probe) == 30, "padding in Probe");
 
 typedef struct {
     uint16_t pose;
@@ -204,14 +264,23 @@ typedef struct {
 _Static_assert(sizeof(Park) == 2, "padding in Park");
 
 typedef struct {
+    int16_t speed;
+    int16_t turn_rate;
+} Steer;
+_Static_assert(sizeof(Steer) == 4, "padding in Steer");
+
+typedef struct {
     uint32_t nonce;
     uint16_t version;
     uint16_t watchdog_reset;
     uint32_t pin_hash;
     uint32_t image_id;
     uint32_t policy_crc;
+    uint32_t store_bytes;
+    uint16_t board;
+    uint16_t policy_outputs;
 } Identity;
-_Static_assert(sizeof(Identity) == 20, "padding in Identity");
+_Static_assert(sizeof(Identity) == 28, "padding in Identity");
 
 typedef struct {
     uint16_t crc;
@@ -222,23 +291,18 @@ _Static_assert(sizeof(Ack) == 4, "padding in Ack");
 typedef struct {
     uint16_t sequence;
     uint16_t episode;
-    int16_t x;
-    int16_t speed;
-    int16_t tilt;
-    int16_t tilt_rate;
-    int16_t balance_point;
-    int16_t duty;
     uint16_t delay_us;
-    uint16_t battery_mv;
     uint16_t standing_s;
     uint16_t flags;
     uint8_t mode;
     uint8_t cause;
     uint8_t bad_frames;
     uint8_t late_commands;
-    int16_t force_cn;
+    int16_t force_left_cn;
+    int16_t force_right_cn;
+    int16_t signals[SIGNAL_COUNT];
 } Telemetry;
-_Static_assert(sizeof(Telemetry) == 30, "padding in Telemetry");
+_Static_assert(sizeof(Telemetry) == 40, "padding in Telemetry");
 
 typedef struct {
     int16_t accel_x;
@@ -255,20 +319,23 @@ typedef struct {
 _Static_assert(sizeof(Raw) == 20, "padding in Raw");
 
 typedef struct {
-    int16_t force_mn;
+    int16_t left;
+    int16_t right;
     uint16_t crc;
 } Answer;
-_Static_assert(sizeof(Answer) == 4, "padding in Answer");
+_Static_assert(sizeof(Answer) == 6, "padding in Answer");
 
 typedef struct {
     uint32_t crc;
     uint16_t length;
-    uint16_t version;
+    uint8_t version;
+    uint8_t outputs;
     uint32_t pin_hash;
+    float force_scale;
     float force_max;
     float force_step;
 } Stored;
-_Static_assert(sizeof(Stored) == 20, "padding in Stored");
+_Static_assert(sizeof(Stored) == 24, "padding in Stored");
 
 typedef struct {
     uint8_t inputs;

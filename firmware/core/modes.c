@@ -5,6 +5,8 @@
 
 #define UPRIGHT_RAD 0.2f
 #define LYING_RAD 0.35f
+#define NEAR_HOME_M 0.15f    /* a stored policy resumes within this, well inside any task's bounds */
+#define CALM_M_S 0.25f
 #define LEVEL_G 0.6f         /* the least that an upright accelerometer reads, with its offset */
 #define SIDEWAYS_G 0.35f     /* and the most that it reads sideways */
 #define TREMBLE_RAD_S 0.003f /* more than a gyro's noise, and less than any hand's tremble */
@@ -20,9 +22,10 @@ static void enter(Robot *r, uint8_t mode, uint8_t cause)
     r->cause = cause;
     r->delay_us = NO_DELAY;
     r->upright_ticks = r->calm_ticks = r->command_ticks = 0;
-    r->waiting = false;
+    r->waiting = r->steers = false;
+    r->hold.homing = AT_HOME;
     if (mode == MODE_OFF || mode == MODE_FAULT) {
-        r->duty = 0;
+        r->duty[0] = r->duty[1] = 0;
         r->start.stage = STAGE_HELD;
     }
 }
@@ -53,7 +56,8 @@ bool enter_host(Robot *r, Driver driver)
     if (allowed) {
         enter(r, MODE_HOST, CAUSE_NONE);
         r->driver = (uint8_t)driver;
-        r->force = 0;
+        r->force[0] = r->force[1] = 0;
+        policy_reset(&r->memory);
     }
     return allowed;
 }
@@ -111,6 +115,8 @@ void modes_tick(Robot *r)
     const Estimator *e = &r->estimator;
     debounce(&r->boot_ticks, true, TICKS(3.0f));
     bool late = debounce(&r->command_ticks, true, COMMAND_TIMEOUT_US / TICK_US);
+    if (debounce(&r->steer_ticks, true, STEER_TIMEOUT_US / TICK_US))
+        r->inputs[INPUT_SPEED_COMMAND] = r->inputs[INPUT_TURN_COMMAND] = 0;
     if (debounce(&r->second_ticks, true, TICKS(1.0f))) {
         r->second_ticks = 0;
         r->standing_s += r->standing_s < UINT16_MAX;
@@ -134,7 +140,7 @@ void modes_tick(Robot *r)
         if ((cause = take_over(r, late)))
             enter_hold(r, cause);
     } else if (r->alone) {
-        bool calm = !beyond(e->pose.x, 0.15f) && !beyond(e->pose.speed, 0.25f);
+        bool calm = !beyond(e->pose.x, NEAR_HOME_M) && !beyond(e->pose.speed, CALM_M_S) && r->hold.homing == AT_HOME;
         if (debounce(&r->calm_ticks, calm, TICKS(0.5f)))
             enter_host(r, BY_POLICY);
     }

@@ -76,9 +76,14 @@ OUT_OF_LINE static int16_t neuron(const Robot *robot, const StoredLayer *layer, 
     return layer->activation == ACTIVATION_RELU && value < 0 ? 0 : value;
 }
 
-float policy_force(const Robot *robot, const Probe *o)
+void policy_reset(Memory *memory)
 {
-    int16_t buffers[2][POLICY_WIDTH] = {{o->x, o->speed, o->tilt, o->tilt_rate}};
+    *memory = (Memory){0};
+}
+
+void policy_step(const Robot *robot, Memory *memory, const int16_t o[INPUT_COUNT])
+{
+    int16_t buffers[2][POLICY_WIDTH] = {{o[0], o[1], o[2], o[3]}};
     int16_t *inputs = buffers[0], *outputs = buffers[1];
     uint16_t end = board_stored(robot, sizeof(uint32_t));
     for (uint16_t at = LAYERS_AT; at < end;) {
@@ -86,7 +91,7 @@ float policy_force(const Robot *robot, const Probe *o)
         read_words(robot, at, &layer, sizeof layer);
         at += sizeof layer;
         if (layer.inputs > POLICY_WIDTH || layer.outputs > POLICY_WIDTH)
-            return 0;
+            return;
         for (uint8_t i = 0; i < layer.outputs && at + 4 + 2 * layer.inputs <= end; i++) {
             outputs[i] = neuron(robot, &layer, at, inputs);
             at += 4 + 2 * layer.inputs;
@@ -95,5 +100,5 @@ float policy_force(const Robot *robot, const Probe *o)
         inputs = outputs;
         outputs = used;
     }
-    return clip_int(inputs[0], POLICY_ONE) * (FORCE_MAX / POLICY_ONE);
+    memory->action[0] = clip_int(inputs[0], POLICY_ONE);
 }

@@ -1,7 +1,6 @@
 /* What the device does with each message, and the messages that it sends. */
 #include <string.h>
 
-#include "policy.h"
 #include "robot.h"
 
 /* The CRC of the frame just received, which names it in a reply. */
@@ -9,6 +8,18 @@ static uint16_t received_crc(const Robot *r)
 {
     const uint8_t *end = r->decoder.bytes + r->decoder.length;
     return (uint16_t)((uint16_t)end[-2] << 8 | end[-1]);
+}
+
+/* Until this, a host only watches. From now on nothing moves unasked, but a robot that stands is not dropped. */
+static void take_charge(Robot *r)
+{
+    if (!r->alone)
+        return;
+    r->alone = r->must_lie = false;
+    if (!balancing(r))
+        enter_off(r);
+    else if (r->mode == MODE_HOST)
+        enter_hold(r, CAUSE_NONE);
 }
 
 static void acknowledge(Robot *r, uint16_t crc, bool accepted)
@@ -25,6 +36,7 @@ static void on_hello(Robot *r, const Hello *hello)
 {
     Identity identity = {
         hello->nonce, PROTOCOL_VERSION, r->info.watchdog_reset, r->info.pin_hash, r->info.image_id, r->stored.crc,
+        r->info.store_bytes, r->info.board, r->stored.crc ? r->stored.outputs : 0,
     };
     frame_send(r, KIND_IDENTITY, &identity, sizeof identity, 1);
 }
@@ -63,7 +75,9 @@ static void on_command(Robot *r, const Command *command, uint16_t since_tick_us)
     } else if (driving ? states_old < (uint16_t)(r->sequence - r->answered)
                        : begin_episode(r, command->episode, BY_HOST)) {
         r->answered = command->answers;
-        r->duty = clip_int(command->duty, DUTY_MAX);
+        r->steers = command->steers;
+        r->duty[0] = clip_int(command->duty_left, DUTY_MAX);
+        r->duty[1] = clip_int(command->duty_right, DUTY_MAX);
         r->delay_us = (uint16_t)age_us;
         r->command_ticks = 0;
     }
@@ -81,13 +95,25 @@ static void on_test(Robot *r, const Test *test)
 static void on_launch(Robot *r, const Launch *launch)
 {
     if (r->stored.crc && begin_episode(r, launch->episode, BY_POLICY))
-        r->goal = launch->goal * (1.0f / X_SCALE);
+        r->inputs[INPUT_GOAL] = launch->goal;
+}
+
+static void on_steer(Robot *r, const Steer *steer)
+{
+    r->inputs[INPUT_SPEED_COMMAND] = steer->speed;
+    r->inputs[INPUT_TURN_COMMAND] = steer->turn_rate;
+    r->steer_ticks = 0;
 }
 
 static void on_probe(Robot *r, const Probe *probe)
 {
     if (r->stored.crc && !r->motors.on) {
-        Answer answer = {rounded(policy_force(r, probe) * 1000), received_crc(r)};
+        if (!probe->step)
+            policy_reset(&r->memory);
+        if (!probe->step || probe->step != r->probed)
+            policy_step(r, &r->memory, probe->inputs);
+        r->probed = probe->step;
+        Answer answer = {r->memory.action[0], r->memory.action[1], received_crc(r)};
         frame_send(r, KIND_ANSWER, &answer, sizeof answer, 1);
     }
 }
@@ -106,16 +132,15 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         Launch launch;
         Probe probe;
         Park park;
+        Steer steer;
     } m;
     memcpy(&m, payload, sizeof m);
 
     uint8_t mode = r->mode;
-    int16_t duty = r->duty;
+    int16_t left = r->duty[0], right = r->duty[1];
     r->host_ticks = 0;
-    if (r->alone) { /* from now on nothing moves unasked, but a robot that stands is not dropped */
-        r->alone = r->must_lie = false;
-        on_request(r, balancing(r) ? WANT_HOLD : WANT_STOP);
-    }
+    if (kind == KIND_CONFIG || (kind == KIND_REQUEST && payload[0] != WANT_NOTHING))
+        take_charge(r);
     if (kind == KIND_COMMAND && size == sizeof(Command))
         on_command(r, &m.command, since_tick_us);
     else if (kind == KIND_REQUEST && size == sizeof(Request))
@@ -126,24 +151,16 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         on_test(r, &m.test);
     else if (kind == KIND_LAUNCH && size == sizeof(Launch))
         on_launch(r, &m.launch);
+    else if (kind == KIND_STEER && size == sizeof(Steer))
+        on_steer(r, &m.steer);
     else if (kind == KIND_PROBE && size == sizeof(Probe))
         on_probe(r, &m.probe);
     else if (kind == KIND_PARK && size == sizeof(Park))
         r->parked_s = m.park.seconds < PARKED_S_MAX ? m.park.seconds : PARKED_S_MAX;
     else if (kind == KIND_CONFIG && size == sizeof(Config))
         acknowledge(r, received_crc(r), robot_configure(r, payload));
-    if (r->mode != mode || r->duty != duty || kind == KIND_TEST)
+    if (r->mode != mode || r->duty[0] != left || r->duty[1] != right || kind == KIND_TEST)
         robot_drive(r);
-}
-
-Probe observation(const Pose *p, float goal)
-{
-    return (Probe){
-        rounded((p->x - goal) * X_SCALE),
-        rounded(p->speed * SPEED_SCALE),
-        rounded(p->tilt * TILT_SCALE),
-        rounded(p->tilt_rate * RATE_SCALE),
-    };
 }
 
 static uint16_t flags(const Robot *r)
@@ -154,32 +171,28 @@ static uint16_t flags(const Robot *r)
            (r->must_lie ? FLAG_MUST_LIE : 0) | (airborne ? FLAG_AIRBORNE : 0) |
            (r->start.stage == STAGE_READY ? FLAG_READY : 0) | (r->battery.level ? FLAG_BATTERY_LOW : 0) |
            (host && r->driver == BY_POLICY ? FLAG_ON_BOARD : 0) | (host && r->driver == BY_TEST ? FLAG_TESTING : 0) |
-           (r->parked_s ? FLAG_PARKED : 0);
+           (r->parked_s ? FLAG_PARKED : 0) | (r->hold.homing ? FLAG_HOMING : 0) |
+           (r->steers && r->steered ? FLAG_STEERED : 0) | (r->alone ? FLAG_ALONE : 0);
 }
 
 void send_telemetry(Robot *r, const Sample *s)
 {
     r->phase = 0;
-    Probe seen = observation(&r->estimator.pose, 0);
     Telemetry state = {
         .sequence = ++r->sequence,
         .episode = r->episode,
-        .x = seen.x,
-        .speed = seen.speed,
-        .tilt = seen.tilt,
-        .tilt_rate = seen.tilt_rate,
-        .balance_point = rounded(r->estimator.balance_point * TILT_SCALE),
-        .duty = r->duty,
         .delay_us = r->delay_us,
-        .battery_mv = (uint16_t)(2 * (uint16_t)rounded(r->battery.volts * 500)),
         .standing_s = r->standing_s,
         .flags = flags(r),
         .mode = r->mode,
         .cause = r->cause,
         .bad_frames = r->decoder.bad_frames,
         .late_commands = r->late_commands,
-        .force_cn = rounded(r->force * 100),
+        .force_left_cn = rounded(r->force[0] * 100),
+        .force_right_cn = rounded(r->force[1] * 100),
     };
+    memcpy(state.signals, r->inputs, sizeof state.signals);
+    r->steered = true;
     if (!balancing(r)) {
         Raw raw = {s->accel[0], s->accel[1], s->accel[2], s->gyro[0], s->gyro[1], s->gyro[2],
                    s->edges[0], s->edges[1], s->battery,  s->imu_ok && !r->imu.dead};

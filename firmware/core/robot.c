@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "drive.h"
-#include "policy.h"
 
 #define FLOATS_END offsetof(Config, host_timeout_ticks)
 #define WIRING_AT offsetof(Config, forward_axis)
@@ -86,17 +85,22 @@ void robot_drive(Robot *r)
 {
     r->motors.on = r->mode == MODE_HOLD || r->mode == MODE_HOST;
     if (balancing(r)) {
-        int16_t effort = duty_to_effort(r->duty, r->dead_duty);
+        int16_t left = duty_to_effort(r->duty[0], r->dead_duty), right = duty_to_effort(r->duty[1], r->dead_duty);
+        int16_t effort = (left + right) / 2;
         /* Balance comes first, except in a trial turn, which is brief and must work at full duty too. */
-        int16_t steering = r->turn.ticks ? r->steering : clip_int(r->steering, DUTY_MAX - abs(r->duty));
+        int16_t steering = r->turn.ticks ? r->steering : clip_int(r->steering, DUTY_MAX - r->dead_duty - abs(effort));
         if (r->start.stage == STAGE_HELD) {
             float share = start_share_max(&r->start, &r->config, &r->estimator, r->wheels);
             int16_t most = rounded(share / r->share_per_effort);
             steering = clip_int(steering, most);
             effort = clip_int(effort, most - abs(steering));
         }
-        drive_wheel(r, &r->wheels[0], r->config.left_motor, effort - steering);
-        drive_wheel(r, &r->wheels[1], r->config.right_motor, effort + steering);
+        if (!r->steers || r->testing_turn) {
+            left = effort - steering;
+            right = effort + steering;
+        }
+        drive_wheel(r, &r->wheels[0], r->config.left_motor, left);
+        drive_wheel(r, &r->wheels[1], r->config.right_motor, right);
     } else {
         for (uint8_t i = 0; i < 2; i++) {
             r->wheels[i].share = 0;
@@ -116,11 +120,41 @@ static void sense(Robot *r, const Sample *sample)
         r->estimator.age = 0;
     else
         estimator_update(&r->estimator, c, &r->imu, r->wheels, balancing(r));
+    if (r->start.stage == STAGE_READY)
+        estimator_track_turns(&r->estimator);
 }
 
-static void apply_force(Robot *r, float force, float speed)
+static int16_t duty_for(const Robot *r, int8_t side, float force, float speed)
 {
-    r->duty = force_to_duty(&r->config, force, speed, r->estimator.pose.tilt_rate, r->battery.volts);
+    return force_to_duty(&r->config, side, force, speed, r->estimator.pose.tilt_rate, r->battery.volts);
+}
+
+/* Twins: the limits of sim/envs/batch.py, and wheel_duties of sim/model/motors.py. */
+static void run_policy(Robot *r)
+{
+    const Pose *p = &r->estimator.pose;
+    r->inputs[INPUT_X] = rounded(p->x * X_SCALE - r->inputs[INPUT_GOAL]);
+    policy_step(r, &r->memory, r->inputs);
+    r->steers = r->stored.outputs == 2;
+    for (uint8_t i = 0; i < 2; i++) {
+        float wanted = clip(r->memory.action[r->steers && i] * r->stored.force_scale, r->stored.force_max);
+        r->force[i] += clip(wanted - r->force[i], r->stored.force_step);
+        int8_t side = !r->steers ? SIDE_BOTH : i ? SIDE_RIGHT : SIDE_LEFT;
+        float speed = p->speed - side * r->config.half_track * p->turn_rate;
+        r->duty[i] = i && !r->steers ? r->duty[0] : duty_for(r, side, 2 * r->force[i], speed);
+    }
+}
+
+/* A trial turn or a nudge comes before anybody's steering. */
+static void steer(Robot *r)
+{
+    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config) : guards_nudge(&r->guards);
+    r->testing_turn = steering != 0;
+    r->steered &= !r->testing_turn;
+    if (r->steers)
+        r->estimator.off_course = 0;
+    float held = hold_steering(&r->config, &r->estimator);
+    r->steering = rounded((r->testing_turn ? steering : held) * (DUTY_MAX - r->dead_duty));
 }
 
 void robot_tick(Robot *r, const Sample *sample)
@@ -131,20 +165,19 @@ void robot_tick(Robot *r, const Sample *sample)
         modes_tick(r);
     }
     bool step = ++r->phase >= r->config.period_ticks;
-    if (step)
+    if (step) {
+        signals_read(r, r->inputs);
         send_telemetry(r, sample);
+    }
 
     if (balancing(r))
         hold_observe(&r->hold, &r->estimator, &r->config);
     if (r->mode == MODE_HOLD) {
-        apply_force(r, hold_force(&r->hold, r->start.stage, &r->estimator, &r->config), r->hold.speed);
+        float force = hold_force(&r->hold, r->start.stage, &r->estimator, &r->config);
+        r->duty[0] = r->duty[1] = duty_for(r, SIDE_BOTH, force, r->hold.speed);
     } else if (r->mode == MODE_HOST && r->driver == BY_POLICY && step) {
-        Probe seen = observation(&r->estimator.pose, r->goal);
-        r->force += clip(clip(policy_force(r, &seen), r->stored.force_max) - r->force, r->stored.force_step);
-        apply_force(r, r->force, r->estimator.pose.speed);
+        run_policy(r);
     }
-    float steering = r->turn.ticks ? turn_steering(&r->turn, &r->config) 
-                                   : guards_nudge(&r->guards, hold_steering(&r->config, &r->estimator));
-    r->steering = rounded(steering * (DUTY_MAX - r->dead_duty));
+    steer(r);
     robot_drive(r);
 }

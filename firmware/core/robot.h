@@ -6,6 +6,7 @@
 #include "frame.h"
 #include "guards.h"
 #include "hold.h"
+#include "policy.h"
 
 typedef enum { BY_HOST, BY_POLICY, BY_TEST } Driver;
 
@@ -14,8 +15,11 @@ struct Robot {
     Motors motors;
     int16_t duty_before[2]; /* at the last tick, for the slew limit */
     int16_t test_duty[2];
-    int16_t duty; /* in force for both wheels, before steering */
+    int16_t duty[2];  /* in force for the left and the right wheel, before the firmware's own steering */
     int16_t steering; /* effort added on the right and taken from the left */
+    bool steers;      /* whoever drives gives each wheel its own duty */
+    bool testing_turn; /* a trial turn or a nudge overrides all steering in this tick */
+    bool steered;      /* none has since the last telemetry */
     uint8_t dead_duty;
     float share_per_effort;
 
@@ -24,20 +28,22 @@ struct Robot {
     uint8_t driver;  /* who gives the commands in MODE_HOST */
     bool waiting;    /* to be stood up */
     bool must_lie;   /* down before that */
-    bool alone;      /* it has a stored policy and has heard no host */
+    bool alone;      /* it has a stored policy and no host has taken charge */
     bool configured; /* by the host */
     bool has_config;
-    uint16_t boot_ticks, upright_ticks, calm_ticks, command_ticks, host_ticks, second_ticks;
+    uint16_t boot_ticks, upright_ticks, calm_ticks, command_ticks, steer_ticks, host_ticks, second_ticks;
     uint16_t standing_s; /* since the motors came on */
     uint16_t parked_s;   /* for this much longer, it holds with no host */
 
-    uint16_t sequence; /* of the last state sent */
+    uint16_t sequence; /* of the last telemetry sent */
     uint8_t phase;     /* ticks since then */
     uint8_t late_commands;
     uint16_t answered;
     uint16_t delay_us;
     uint16_t episode;
-    float goal, force; /* of the stored policy */
+    uint16_t probed; /* the step of the last Probe */
+    float force[2];  /* N that the stored policy gives the left and the right wheel */
+    int16_t inputs[INPUT_COUNT]; /* the signals, then the commands */
 
     Start start;
     Turn turn;
@@ -49,6 +55,7 @@ struct Robot {
     Guards guards;
     BoardInfo info;
     Stored stored;
+    Memory memory;
     Config config;
     Decoder decoder;
 };
@@ -65,8 +72,10 @@ void enter_hold(Robot *robot, uint8_t cause);
 bool enter_host(Robot *robot, Driver driver);
 void modes_tick(Robot *robot);
 
+/* signals.c */
+void signals_read(const Robot *robot, int16_t counts[SIGNAL_COUNT]);
+
 /* protocol.c */
-Probe observation(const Pose *pose, float goal);
 void send_telemetry(Robot *robot, const Sample *sample);
 
 #endif

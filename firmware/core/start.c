@@ -27,7 +27,7 @@ void start_begin(Start *s, Turn *turn, Estimator *e)
     turn_begin(turn, 0);
     e->balance_point = s->held_tilt = e->imu_tilt; /* a hand feels the balance better than a new IMU shows it */
     s->held_sideways = e->sideways;
-    e->pose.tilt = e->heading = 0;
+    e->pose.tilt = e->pose.y = e->pose.heading = e->off_course = 0;
     if (e->age < RESTED_AGE_S)
         e->age = RESTED_AGE_S;
     e->pose.x = s->stood_at = -HOME_AHEAD_M;
@@ -38,7 +38,7 @@ static void advance_stage(Start *s, Estimator *e, TurnResult result)
 {
     if (result == TURN_SLIPPED) {
         s->stage = STAGE_HELD;
-        e->heading = 0;
+        e->off_course = 0;
     } else if (result == TURN_FOLLOWED && (s->stage == STAGE_GROUNDED || s->last_turn == TURN_FOLLOWED)) {
         s->stage = beyond(e->pose.x - s->stood_at, ROLLED_AWAY_M) ? STAGE_FREE : STAGE_GROUNDED;
     }
@@ -74,7 +74,7 @@ uint8_t start_update(Start *s, Turn *turn, const Config *c, Estimator *e, const 
         s->stage = STAGE_HELD;
         s->last_turn = TURN_UNCLEAR;
         s->wiring = (Wiring){0};
-        e->heading = 0;
+        e->off_course = 0;
         turn_begin(turn, 0);
     }
     if (s->stage == STAGE_FREE) {

@@ -8,19 +8,20 @@ from typing import Self
 
 from hil.link.connection import Connection
 from hil.link.messages import NO_DELAY, Flag, Mode
-from hil.robot.safety import pose_of
+from hil.robot.telemetry import reading_of
 
 REDRAW_S, PLAIN_S = 0.1, 1.0
 
 
 def status(link: Connection) -> str:
     state = link.telemetry
-    x, _, tilt, _ = pose_of(state)
+    seen = reading_of(state)
+    distance, duty = math.copysign(math.hypot(seen.x, seen.y), seen.x), (seen.duty_left + seen.duty_right) / 2
     mode = "board" if state.flags & Flag.ON_BOARD else Mode(state.mode).name.lower()
     delay = "   -  " if state.delay_us == NO_DELAY else f"{state.delay_us / 1000:4.1f}ms"
     return (  # short enough to leave room for a bar in 80 columns
-        f"{mode:<5} tilt{math.degrees(tilt):+5.1f}° x{x:+.2f}m duty{state.duty:+4d} "
-        f"{state.battery_mv / 1000:4.1f}V delay{delay} errors {link.bad_frames + link.device_bad_frames}"
+        f"{mode:<5} tilt{math.degrees(seen.theta):+5.1f}° x{distance:+.2f}m duty{duty:+4.0f} "
+        f"{seen.battery_v:4.1f}V delay{delay} errors {link.bad_frames + link.device_bad_frames}"
     )
 
 

@@ -8,6 +8,7 @@ from hil.link import frames
 from hil.link.config import config_of, pin_hash
 from hil.link.messages import (
     PROTOCOL_VERSION,
+    SILENT,
     Ack,
     Answer,
     Flag,
@@ -43,8 +44,9 @@ M = TypeVar("M", bound=Message)
 class Connection:
     def __init__(self, port: PortLike, robot: RobotProfile) -> None:
         self.robot = robot
+        self.envelope: Envelope | None = None  # as last sent, if it was not the profile's own
         self.port = Port(port, robot)
-        self.telemetry = Telemetry._make([0] * len(Telemetry._fields))  # the newest
+        self.telemetry = SILENT  # the newest
         self.raw: Raw | None = None
         self.states = 0  # received so far
         self.lost_states = self.device_bad_frames = self.late_commands = 0
@@ -71,7 +73,7 @@ class Connection:
         self._decoder.bad_frames = 0  # boot text is no damage
         return self.identity
 
-    def start(self, stored_config: bool = False) -> None:
+    def start(self, stored_config: bool = False, envelope: Envelope | None = None) -> None:
         """Shake hands and configure. Nothing starts to move, and a robot that is holding goes on."""
         identity = self.greet()
         if identity.version != PROTOCOL_VERSION:
@@ -86,7 +88,7 @@ class Connection:
             )
         if stored_config and not identity.policy_crc:
             raise InputError("The robot holds no policy. Store one with `hil deploy`.")
-        self.configure(self.robot, stored_config)
+        self.configure(self.robot, stored_config, envelope)
         if self.telemetry.mode == Mode.FAULT:  # from before our time
             self.request(Want.STOP)
         elif self.telemetry.flags & Flag.WAITING:  # for a start that an earlier host asked for
@@ -99,7 +101,7 @@ class Connection:
         self.catch_up()
         if not self._ask(message, Ack, lambda ack: ack.crc == crc, REPLY_S).accepted:
             raise self._refusal(robot)
-        self.robot = robot
+        self.robot, self.envelope = robot, envelope
         self.next_telemetry()
 
     def request(self, want: Want) -> None:
@@ -118,10 +120,10 @@ class Connection:
             Park(seconds), Telemetry, lambda state: state.mode != Mode.HOLD or bool(state.flags & Flag.PARKED), REPLY_S
         )
 
-    def probe(self, observation: Probe) -> float:
-        """The stored policy's force, in newtons. The motors must be off."""
-        crc = frames.crc16(pack(observation))
-        return self._ask(observation, Answer, lambda answer: answer.crc == crc, REPLY_S).force_mn / 1000
+    def probe(self, question: Probe) -> Answer:
+        """One step of the stored policy. The motors must be off."""
+        crc = frames.crc16(pack(question))
+        return self._ask(question, Answer, lambda answer: answer.crc == crc, REPLY_S)
 
     def round_trip(self) -> float:
         """Seconds for a message and its answer."""

@@ -3,27 +3,35 @@
 from typing import get_args
 
 from hil.link import messages
-from sim.model import limits, sensors
-from sim.model import motors as drive
-from sim.tasks import task
+from sim.model import limits, motors, sensors
+from sim.model.boards import BUDGETS
+from sim.tasks.signals import OBSERVABLE, SIGNALS
 
 
 def header() -> str:
     constants = {name: value for name, value in vars(messages).items() if type(value) is int} | {
-        "TICK_US": round(drive.TICK_S * 1e6),
-        "TICK_S": drive.TICK_S,
-        "DUTY_MAX": drive.DUTY_MAX,
-        "DUTY_SLEW": drive.DUTY_SLEW,
-        "FRICTION_RAMP_M_S": drive.FRICTION_RAMP_M_S,
-        "FORCE_MAX": task.FORCE_MAX,
+        "TICK_US": round(motors.TICK_S * 1e6),
+        "TICK_S": motors.TICK_S,
+        "DUTY_MAX": motors.DUTY_MAX,
+        "DUTY_SLEW": motors.DUTY_SLEW,
+        "FRICTION_RAMP_M_S": motors.FRICTION_RAMP_M_S,
         "SPEED_SMOOTHING": sensors.SPEED_SMOOTHING,
         "TILT_BRAKING": limits.TILT_BRAKING,
         "STOPPING_S": limits.STOPPING_S,
+        "TWIST_RAD": limits.TWIST_RAD,
+        "SIGNAL_COUNT": len(SIGNALS),
+        "INPUT_COUNT": len(OBSERVABLE),
+        **{f"{name.upper()}_SCALE": signal.scale for name, signal in OBSERVABLE.items()},
     }
     lines = ["/* Generated from hil/link/messages.py by `make header`. Do not edit. */"]
     lines += ["#ifndef MESSAGES_H", "#define MESSAGES_H", "", "#include <stdint.h>", ""]
     lines += [f"#define {name} {value}{'f' * isinstance(value, float)}" for name, value in constants.items()]
-    enums = {"KIND": {message.__name__.upper(): kind for message, kind in messages.KINDS.items()}}
+    enums = {
+        "KIND": {message.__name__.upper(): kind for message, kind in messages.KINDS.items()},
+        "INPUT": {name.upper(): number for number, name in enumerate(OBSERVABLE)},
+        "BOARD": {name.upper(): number for number, name in enumerate(BUDGETS)},
+        "SIDE": {"LEFT": motors.LEFT, "BOTH": motors.BOTH, "RIGHT": motors.RIGHT},
+    }
     for enum in (messages.Mode, messages.Cause, messages.Flag, messages.Want, messages.Activation):
         enums[enum.__name__.upper()] = {name: int(value) for name, value in enum.__members__.items()}
     for prefix, members in enums.items():
@@ -31,7 +39,9 @@ def header() -> str:
     for message in (*messages.KINDS, messages.Stored, messages.StoredLayer):
         name, size = message.__name__, messages.layout(message).size
         lines += ["", "typedef struct {"]
-        lines += [f"    {get_args(kind)[2]} {field};" for field, kind in message.__annotations__.items()]
+        for field, kind in message.__annotations__.items():
+            c_type, *length = get_args(kind)[2:]
+            lines += [f"    {c_type} {field}{''.join(f'[{count}]' for count in length)};"]
         lines += [f"}} {name};", f'_Static_assert(sizeof({name}) == {size}, "padding in {name}");']
     return "\n".join([*lines, "", "#endif"])
 

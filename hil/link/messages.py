@@ -8,10 +8,13 @@ from enum import IntEnum, IntFlag
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args
 
+from sim.tasks.signals import COMMANDS, SIGNALS
+
 PROTOCOL_VERSION = 2
-FRAME_MAX = 168  # bytes of kind, payload and CRC
+FRAME_MAX = 192  # bytes of kind, payload and CRC
 COMMAND_AGE_MAX_US = 45_000
 COMMAND_TIMEOUT_US = 60_000
+STEER_TIMEOUT_US = 300_000
 NO_DELAY = 0xFFFF  # Telemetry.delay_us when no command is in force
 TEST_DUTY_MAX = 220
 PARKED_S_MAX = 600
@@ -20,8 +23,6 @@ POLICY_WIDTH = 32  # the widest layer
 POLICY_ONE = 4096  # 1.0 in its fixed point
 TANH_STEPS = 128
 
-# Counts for each SI unit, in Telemetry and Probe.
-X_SCALE, SPEED_SCALE, TILT_SCALE, RATE_SCALE = 5000, 5000, 10_000, 1500
 ACCEL_COUNTS_PER_G = 8192
 GYRO_COUNTS_PER_RAD_S = 1879
 
@@ -31,6 +32,9 @@ u16 = Annotated[int, "H", "uint16_t"]
 i16 = Annotated[int, "h", "int16_t"]
 u32 = Annotated[int, "I", "uint32_t"]
 f32 = Annotated[float, "f", "float"]
+# An array comes last in its message. These are in the order and the scales of sim/tasks/signals.py.
+signal_counts = Annotated[tuple[int, ...], f"{len(SIGNALS)}h", "int16_t", "SIGNAL_COUNT"]
+input_counts = Annotated[tuple[int, ...], f"{len(SIGNALS + COMMANDS)}h", "int16_t", "INPUT_COUNT"]
 
 
 class Mode(IntEnum):
@@ -41,24 +45,38 @@ class Mode(IntEnum):
 
 
 class Cause(IntEnum):
-    """Why the device last left host mode or cut the motors. The first five are sim.model.limits.Breach."""
+    """Why the device last left host mode or cut the motors. It begins as sim.model.limits.Breach does."""
 
     NONE = 0
     TILT = 1
     SPEED = 2
     TRAVEL = 3
     ENVELOPE = 4
-    LATE = 5
-    BATTERY_LOW = 6
-    FALL = 7
-    LIFT = 8
-    STALL_LEFT = 9
-    STALL_RIGHT = 10
-    WIRING = 11
-    IMU = 12
-    BATTERY_FLAT = 13
-    BATTERY_OFF = 14
-    HOST_LOST = 15
+    SPIN = 5
+    TWIST = 6
+    TASK = 7
+    LATE = 8
+    BATTERY_LOW = 9
+    FALL = 10
+    LIFT = 11
+    STALL_LEFT = 12
+    STALL_RIGHT = 13
+    WIRING = 14
+    IMU = 15
+    BATTERY_FLAT = 16
+    BATTERY_OFF = 17
+    HOST_LOST = 18
+    # Only the host can tell these.
+    LINK = 64
+    RESTARTED = 65
+    FALSE_LIFT = 66
+    STOPPED = 67
+    NOT_STANDING = 68
+    UNKNOWN = 69
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Cause":
+        return cls.UNKNOWN
 
 
 class Flag(IntFlag):
@@ -71,6 +89,9 @@ class Flag(IntFlag):
     ON_BOARD = 64  # in host mode, the stored policy gives the commands
     TESTING = 128  # in host mode, the wheels turn for a Test
     PARKED = 256  # it goes on holding after the host has left
+    HOMING = 512  # hold is turning towards home, or unwinding its cable
+    STEERED = 1024  # since the last telemetry each wheel had its own duty, and the firmware added no steering
+    ALONE = 2048  # it runs its stored policy, and no host has taken charge
 
 
 class Want(IntEnum):
@@ -113,12 +134,17 @@ class Config(NamedTuple):
     friction: f32
     dead_band: f32
     radius: f32
+    half_track: f32
+    torque_imbalance: f32
+    emf_imbalance: f32
+    friction_imbalance: f32
     rate_weight: f32
     speed_weight: f32
     lean_max: f32
     tilt_max: f32
     speed_max: f32
     travel_max: f32
+    turn_max: f32
     gain_x: f32
     gain_speed: f32
     gain_tilt: f32
@@ -164,8 +190,10 @@ class Request(NamedTuple):
 
 class Command(NamedTuple):
     answers: u16
-    duty: i16
     episode: u16
+    duty_left: i16
+    duty_right: i16
+    steers: u16
 
 
 class Test(NamedTuple):
@@ -179,10 +207,15 @@ class Launch(NamedTuple):
 
 
 class Probe(NamedTuple):
-    x: i16
+    """One step of the stored policy. A repeated `step` is answered again, and step 0 first resets its memory."""
+
+    step: u16
+    inputs: input_counts
+
+
+class Steer(NamedTuple):
     speed: i16
-    tilt: i16
-    tilt_rate: i16
+    turn_rate: i16
 
 
 class Cue(NamedTuple):
@@ -197,12 +230,17 @@ class Park(NamedTuple):
 
 
 class Identity(NamedTuple):
+    """It begins alike in every version of the protocol, so that a host can name firmware that it cannot talk to."""
+
     nonce: u32
     version: u16
     watchdog_reset: u16
     pin_hash: u32
     image_id: u32
     policy_crc: u32
+    store_bytes: u32
+    board: u16
+    policy_outputs: u16
 
 
 class Ack(NamedTuple):
@@ -213,21 +251,16 @@ class Ack(NamedTuple):
 class Telemetry(NamedTuple):
     sequence: u16
     episode: u16
-    x: i16
-    speed: i16
-    tilt: i16
-    tilt_rate: i16
-    balance_point: i16
-    duty: i16
     delay_us: u16
-    battery_mv: u16
     standing_s: u16
     flags: u16
     mode: u8
     cause: u8
     bad_frames: u8
     late_commands: u8
-    force_cn: i16
+    force_left_cn: i16
+    force_right_cn: i16
+    signals: signal_counts
 
 
 class Raw(NamedTuple):
@@ -244,7 +277,8 @@ class Raw(NamedTuple):
 
 
 class Answer(NamedTuple):
-    force_mn: i16
+    left: i16
+    right: i16
     crc: u16
 
 
@@ -253,8 +287,10 @@ class Stored(NamedTuple):
 
     crc: u32
     length: u16
-    version: u16
+    version: u8
+    outputs: u8
     pin_hash: u32
+    force_scale: f32
     force_max: f32
     force_step: f32
 
@@ -268,11 +304,15 @@ class StoredLayer(NamedTuple):
     activation: u8
 
 
-ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue | Park
+ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue | Park | Steer
 ToHost = Identity | Ack | Telemetry | Raw | Answer
 Message = ToDevice | ToHost
 
-KINDS = {message: kind for kind, message in (*enumerate(get_args(ToDevice), 1), *enumerate(get_args(ToHost), 129))}
+KINDS: dict[Any, int] = {
+    Hello: 1, Config: 2, Request: 3, Command: 4, Test: 5, Launch: 6, Probe: 7, Cue: 8, Park: 9, Steer: 10,
+    Identity: 129, Ack: 130, Telemetry: 131, Raw: 132, Answer: 133,
+}  # fmt: skip
+SILENT = Telemetry._make([0] * (len(Telemetry._fields) - 1) + [(0,) * len(SIGNALS)])  # stands in until one arrives
 _TYPES = {kind: message for message, kind in KINDS.items()}
 
 
@@ -282,7 +322,8 @@ def layout(message_type: Any) -> struct.Struct:
 
 
 def fields(message: Any) -> bytes:
-    return layout(message.__class__).pack(*message)
+    values = (*message[:-1], *message[-1]) if isinstance(message[-1], tuple) else message
+    return layout(message.__class__).pack(*values)
 
 
 def pack(message: Message) -> bytes:
@@ -293,7 +334,13 @@ def pack(message: Message) -> bytes:
 def unpack(body: bytes) -> Message | None:
     """None for an unknown kind or a wrong length."""
     message_type = _TYPES.get(body[0])
-    if message_type is None or layout(message_type).size != len(body) - 1:
+    if message_type is None:
         return None
-    message: Message = message_type._make(layout(message_type).unpack_from(body, 1))
+    form, last = layout(message_type), len(message_type._fields) - 1
+    if message_type is Identity:
+        body = body.ljust(1 + form.size, b"\0")[: 1 + form.size]
+    if form.size != len(body) - 1:
+        return None
+    values = form.unpack_from(body, 1)
+    message: Message = message_type._make(values if len(values) == last + 1 else (*values[:last], values[last:]))
     return message

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from sim.jit import kernel
-from sim.model.dynamics import GRAVITY
+from sim.model.dynamics import GRAVITY, clip
 from sim.model.profile import RobotProfile
-from sim.tasks.task import clip
 
 LIGHT_RAD_S, RIGID_RAD_S = 10.0, 70.0  # at which the robot's mass would swing in the grip
 DAMPING_RATIO = 0.7

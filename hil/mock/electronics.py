@@ -8,13 +8,13 @@ import numpy as np
 from hil.mock.conditions import Conditions
 from sim.jit import kernel
 from sim.model import noise
-from sim.model.dynamics import GRAVITY
-from sim.model.motors import DUTY_MAX, duty_to_share
+from sim.model.dynamics import GRAVITY, clip
+from sim.model.motors import DUTY_MAX, LEFT, RIGHT, duty_to_share
 from sim.model.profile import DIRECTIONS, RobotProfile
 from sim.model.sensors import GYRO_LAG_S
-from sim.tasks.task import clip
 
 GEARS = (7, 9)  # the left and right gear's place in MuJoCo's positions; in its velocities each is one less
+SIDES = np.array([LEFT, RIGHT])
 ACCEL_NOISE_G = 0.004  # as in a real log, at rest
 FULL_VIBRATION_M_S = 0.05  # a real car's had most of its size by this speed
 GYRO_VIBRATION = 0.05  # rad/s for each g
@@ -24,15 +24,16 @@ SLIP_S = 60.0
 ELECTRONICS = np.dtype(
     [
         *((name, np.float64) for name in ("battery_v", "supply", "volts", "resistance", "divider")),
-        *((name, np.float64) for name in ("dead_band", "winding_ohm", "volts_per_rad_s", "radius", "rad_per_edge")),
+        *((name, np.float64) for name in ("dead_band", "winding_ohm", "radius", "rad_per_edge")),
         # Left and right: which channel serves that side and with what sign, and its encoder's state.
         *((name, np.int64, 2) for name in ("motor_channel", "motor_sign", "encoder_channel", "encoder_sign")),
         *((name, np.int64, 2) for name in ("position", "counted", "loose")),
+        ("volts_per_rad_s", np.float64, 2),
         ("imu_axes", np.float64, (3, 3)),
         ("felt", np.float64, 6),  # forward, left and up: specific force in g, then rates
         *((name, np.float64, 6) for name in ("offset", "scale", "warm_up")),  # in the IMU's own axes
         *((name, np.float64) for name in ("warmth", "vibration", "gyro_noise", "slip", "slipped")),
-        *((name, np.int64) for name in ("frozen", "single_channel", "counter")),
+        *((name, np.int64) for name in ("frozen", "coasts", "single_channel", "counter")),
     ]
 )
 
@@ -47,9 +48,9 @@ def electronics_of(
     e["supply"], e["resistance"] = 1.0, robot.battery.resistance_ohm
     e["divider"] = robot.battery.divider if robot.pins.battery else math.inf
     e["dead_band"], e["winding_ohm"] = truth.dead_band, motor.rated_v / motor.stall_current_a
-    e["volts_per_rad_s"] = motor.rated_v / (motor.no_load_rpm * math.pi / 30)
+    e["volts_per_rad_s"] = motor.rated_v / (motor.no_load_rpm * math.pi / 30) / (1 + SIDES * motor.speed_imbalance)
     e["radius"], e["rad_per_edge"] = robot.wheels.radius_m, 2 * math.pi / truth.edges_per_turn
-    e["single_channel"] = robot.pins.single_channel
+    e["coasts"], e["single_channel"] = motor.coasts, robot.pins.single_channel
     for part, signs, swapped in (
         ("motor", truth.motor_signs, truth.motors_swapped),
         ("encoder", truth.encoder_signs, truth.encoders_swapped),
@@ -78,12 +79,13 @@ def drive(records: Any, all_wires: Any, velocities: Any, motor_volts: Any, gains
     e, wires = records[0], all_wires[0]
     open_v, load, conductance = e.battery_v * e.supply, 0.0, 0.0
     for side in range(2):
-        channel, back_emf = e.motor_channel[side], velocities[GEARS[side] - 1] * e.volts_per_rad_s
+        channel, back_emf = e.motor_channel[side], velocities[GEARS[side] - 1] * e.volts_per_rad_s[side]
         motor_volts[side] = biases[side, 2] = 0.0
-        if wires.driven[channel] and e.supply > 0:
-            share = e.motor_sign[side] * duty_to_share(wires.duty[channel] * DUTY_MAX, e.dead_band)
+        duty = e.motor_sign[side] * wires.duty[channel] * DUTY_MAX
+        share = duty_to_share(duty, e.dead_band, e.coasts != 0)
+        if wires.driven[channel] and e.supply > 0 and (not e.coasts or duty * (share * e.volts - back_emf) > 0):
             motor_volts[side] = share * e.volts
-            biases[side, 2] = -gains[side, 0] * e.volts_per_rad_s
+            biases[side, 2] = -gains[side, 0] * e.volts_per_rad_s[side]
             load += share * back_emf / e.winding_ohm
             conductance += share * share / e.winding_ohm
     e.volts = (open_v + e.resistance * load) / (1 + e.resistance * conductance)

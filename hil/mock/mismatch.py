@@ -31,6 +31,7 @@ def off_by(robot: RobotProfile, share: float, seed: int) -> RobotProfile:
     }
     changes = {name: values[name] * (1 + rng.uniform(-share, share)) for name in _SCALED}
     changes["calibration.balance_point_deg"] = robot.calibration.balance_point_deg + 10 * rng.uniform(-share, share)
+    changes["body.yaw_inertia_kgm2"] = robot.yaw_inertia * (1 + rng.uniform(-share, share))
     return robot.changed(changes, clip=True)
 
 

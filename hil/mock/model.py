@@ -102,8 +102,9 @@ def _inertial(robot: RobotProfile) -> str:
     body, mass = robot.body, robot.body.mass_kg - 2 * robot.wheels.mass_kg
     height = body.mass_kg * body.com_height_m / mass
     pitch = max(body.inertia + body.mass_kg * body.com_height_m**2 - mass * height**2, body.inertia / 10)
-    across = mass * robot.wheels.track_m**2 / 12  # as if spread evenly between the wheels
     deep = min(mass * body.depth_m**2 / 12, pitch / 2)
+    turning = robot.yaw_inertia - robot.wheels.mass_kg * robot.wheels.track_m**2 / 2
+    across = max(turning - mass * body.depth_m**2 / 12, abs(turning) / 10)
     inertias = f"{pitch - deep + across:g} {pitch:g} {across + deep:g}"
     return f'<inertial pos="0 0 {height:g}" mass="{mass:g}" diaginertia="{inertias}"/>'
 

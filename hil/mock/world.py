@@ -8,7 +8,7 @@ import numpy as np
 
 from hil.mock.arm import Arm
 from hil.mock.conditions import Conditions
-from hil.mock.electronics import GEARS, drive, electronics_of, sense
+from hil.mock.electronics import GEARS, SIDES, drive, electronics_of, sense
 from hil.mock.model import STEP_S, model_xml
 from sim.model.dynamics import State
 from sim.model.profile import RobotProfile
@@ -34,13 +34,16 @@ class World:
         self.electronics: Any = self._records[0]
         self._slope = math.radians(conditions.slope_deg)
         self._fallen_cos = math.cos(FALLEN_SHARE * math.radians(robot.body.floor_tilt_deg))
-        data, self._step_s = self.data, STEP_S
+        data, self._step_s, self._body = self.data, STEP_S, self.model.body("body").id
         self._views = data.qpos, data.qvel, data.ctrl, data.sensordata  # each look-up would make a new view
         self._motors = self.model.actuator_gainprm, self.model.actuator_biasprm
 
-        unequal = np.array([1, -1])
-        self.set_strengths(1 + unequal * built.uniform(-STRENGTH_APART, STRENGTH_APART))
-        self.model.dof_frictionloss[np.subtract(GEARS, 1)] *= 1 + unequal * built.uniform(-1, 1) * FRICTION_APART
+        # What the profile says of its motors' differences stands. What it leaves at zero is drawn.
+        stronger, stickier = built.uniform(-STRENGTH_APART, STRENGTH_APART), built.uniform(-1, 1) * FRICTION_APART
+        self.torque_imbalance = robot.motor.torque_imbalance or stronger
+        self.friction_imbalance = robot.motor.friction_imbalance or stickier
+        self.set_strengths(1 + SIDES * self.torque_imbalance)
+        self.model.dof_frictionloss[np.subtract(GEARS, 1)] *= 1 + SIDES * self.friction_imbalance
         data.body("top").xfrc_applied[0] = -conditions.cable_n
 
     def place(self, tilt: float, height: float) -> None:
@@ -93,6 +96,11 @@ class World:
     def heading(self) -> float:
         """Radians to the left."""
         return self.arm.angles()[0]
+
+    @property
+    def turn_rate(self) -> float:
+        """About the floor's normal, to the left."""
+        return float(self.data.xmat[self._body, 6:] @ self._views[1][3:6])
 
     @property
     def distance(self) -> float:

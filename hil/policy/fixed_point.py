@@ -15,7 +15,7 @@ from sim.model.limits import force_bound, force_step
 from sim.model.profile import RobotProfile
 from sim.model.profile_file import load_robot
 
-INPUT_SCALES = np.array([messages.X_SCALE, messages.SPEED_SCALE, messages.TILT_SCALE, messages.RATE_SCALE])
+INPUT_SCALES = np.array([5000, 5000, 10_000, 1500])
 REACH = np.array([1.5, 1.0, 0.4, 5.0])  # beyond any observation on which a policy is in control
 EMPTY = bytes(messages.layout(Stored).size)
 INFERENCE_MAX_MS = 3.0

@@ -1,67 +1,102 @@
-"""A small dense network from observations to force, with no torch."""
+"""A small dense network from features to actions, with no torch."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
 
-from hil.link.messages import Activation
 from sim.errors import InputError
 from sim.jit import kernel
-from sim.tasks.task import FORCE_MAX, Array, clip
+from sim.model.dynamics import clip
+from sim.tasks.task import Array
 
 WIDTH_MAX = 1024
 LAYERS_MAX = 8
-_BLOCK = 128  # observations at a time, which stay in the cache
+_BLOCK = 128  # rows at a time, which stay in the cache
+
+
+class Activation(IntEnum):
+    LINEAR = 0
+    RELU = 1
+    TANH = 2
+    SOFTSIGN = 3
+    HARDTANH = 4  # clipped to +-1
+    SIGMOID = 5
+    LEAKY_RELU = 6
+    ELU = 7
+    SILU = 8
+    GELU = 9
+    SOFTPLUS = 10
 
 
 @dataclass(frozen=True)
 class Layer:
+    """`activation((weights @ inputs + biases) * (1 + gate @ inputs))`. Most layers have no gate."""
+
     weights: np.ndarray  # outputs by inputs
     biases: np.ndarray
     activation: Activation
+    alpha: float = 0.0  # the slope of a leaky ReLU below zero, or the depth of an ELU
+    gate: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        for name in ("weights", "biases"):
-            object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
+        for name in ("weights", "biases", "gate"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
 
     def after_scaling(self, factors: Any, shifts: Any = 0.0) -> Self:
         """The layer that first turns its inputs into `(inputs - shifts) * factors`."""
-        weights = self.weights * factors
-        return type(self)(weights, self.biases - (weights * shifts).sum(1), self.activation)
-
-    def clipped(self, low: float, high: float) -> list["Layer"]:
-        """For a linear layer with one output: two layers that give `low + relu(y - low) - relu(y - high)`."""
-        hinges = Layer(np.repeat(self.weights, 2, axis=0), self.biases - np.array([low, high]), Activation.RELU)
-        return [hinges, Layer(np.array([[1, -1]]), np.array([low]), Activation.LINEAR)]
+        weights, gate = self.weights * factors, self.gate
+        biases = self.biases - (weights * shifts).sum(1)
+        if gate is not None:
+            at_zero = 1 - (gate * factors * shifts).sum(1, keepdims=True)
+            weights, biases, gate = weights * at_zero, biases * at_zero[:, 0], gate * factors / at_zero
+        return replace(self, weights=weights, biases=biases, gate=gate)
 
 
 class Network:
-    """Takes observations in SI units. Its one output, clipped to +-1, is the share of the largest force."""
+    """Each output is the last layer's plus `linear @ inputs`, clipped to +-1: a share of the largest action."""
 
-    def __init__(self, layers: list[Layer]) -> None:
-        widths = [4, *(len(layer.biases) for layer in layers)]
+    def __init__(self, layers: Sequence[Layer], linear: Any = None) -> None:
+        self.layers, self.linear = list(layers), None if linear is None else np.asarray(linear, np.float32)
         shapes = [layer.weights.shape for layer in layers]
-        if shapes != list(zip(widths[1:], widths, strict=False)) or widths[-1] != 1:
-            raise InputError(f"Layers of shapes {shapes} do not lead from 4 observations to 1 force.")
+        widths = [shapes[0][-1] if shapes and shapes[0] else 0, *(layer.biases.size for layer in layers)]
+        self.inputs, self.outputs = widths[0], widths[-1]
+        extras = [(layer.gate, layer.weights.shape) for layer in layers] + [(self.linear, (self.outputs, self.inputs))]
+        if (
+            not min(widths)
+            or shapes != list(zip(widths[1:], widths, strict=False))
+            or any(part is not None and part.shape != shape for part, shape in extras)
+        ):
+            raise InputError(f"Layers of shapes {shapes} do not fit together.")
         if len(layers) > LAYERS_MAX or max(widths) > WIDTH_MAX:
             raise InputError(f"The network is too large: at most {LAYERS_MAX} layers of {WIDTH_MAX} are supported.")
-        self.layers = layers
-        self._shapes = np.array([(*layer.weights.shape, layer.activation) for layer in layers], np.int64)
-        parts = [np.column_stack([layer.biases, layer.weights]).T.ravel() for layer in layers]
-        self._parameters = np.concatenate(parts).astype(np.float32)
+        self._plan = np.array([(*one.weights.shape, one.activation, one.gate is not None) for one in layers], np.int64)
+        parts: list[Any] = []
+        for layer in layers:
+            parts += [[layer.alpha], layer.biases, layer.weights.T]
+            parts += [] if layer.gate is None else [np.ones(len(layer.biases)), layer.gate.T]
+        parts += [] if self.linear is None else [self.linear.T]
+        self._parameters = np.concatenate([np.ravel(part) for part in parts]).astype(np.float32)
         if not np.abs(self._parameters).max() < 1e6:
             raise InputError("The network has weights that are not finite, or absurdly large. Train it again.")
-        self(np.zeros(4))  # compile before any motor is live
 
-    def __call__(self, observation: Any) -> Array:
-        """A force for an observation, or forces for a batch of them."""
-        observations = np.ascontiguousarray(observation, np.float32)
-        if observations.shape[-1] != 4:
-            raise InputError(f"An observation has 4 values, and this has shape {observations.shape}.")
-        forces = np.empty((*observations.shape[:-1], 1), np.float32)
-        _forward(self._shapes, self._parameters, observations.ravel(), forces.ravel())
-        return forces
+    def __call__(self, features: Any, scale: float = 1.0) -> Array:
+        """The outputs times `scale`, for one row of features or a batch of them."""
+        inputs = np.ascontiguousarray(features, np.float32)
+        if inputs.shape[-1] != self.inputs:
+            raise InputError(f"The network takes {self.inputs} values, and this has shape {inputs.shape}.")
+        outputs = np.empty((*inputs.shape[:-1], self.outputs), np.float32)
+        _forward(self._plan, self._parameters, scale, inputs.ravel(), outputs.ravel())
+        return outputs
+
+    def after_scaling(self, factors: Any) -> "Network":
+        """The network that first multiplies its inputs by `factors`."""
+        first, *rest = self.layers
+        return Network([first.after_scaling(factors), *rest], None if self.linear is None else self.linear * factors)
 
 
 @kernel
@@ -75,13 +110,33 @@ def _tanh(value: float) -> float:
 
 
 @kernel
-def _activate(values: Any, activation: int) -> None:
+def activate(values: Any, activation: int, alpha: float) -> None:
+    """In place. The usual ones have loops of their own, which vectorise."""
     if activation == Activation.TANH.value:
         for i in range(len(values)):
             values[i] = _tanh(values[i])
-    elif activation == Activation.RELU.value:
+    elif activation == Activation.SOFTSIGN.value:
         for i in range(len(values)):
-            values[i] = max(values[i], 0)
+            values[i] /= np.float32(1) + abs(values[i])
+    elif activation in (Activation.RELU.value, Activation.LEAKY_RELU.value):
+        for i in range(len(values)):
+            values[i] = max(values[i], 0) + alpha * min(values[i], 0)
+    elif activation != Activation.LINEAR.value:
+        for i in range(len(values)):
+            values[i] = _rarer(values[i], activation, alpha)
+
+
+@kernel
+def _rarer(x: float, activation: int, alpha: float) -> float:
+    if activation == Activation.HARDTANH.value:
+        return clip(x, 1.0)
+    if activation == Activation.ELU.value:
+        return x if x > 0 else alpha * math.expm1(x)
+    if activation == Activation.GELU.value:
+        return x * (1 + math.erf(x * 0.5**0.5)) / 2
+    if activation == Activation.SOFTPLUS.value:
+        return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
+    return (x if activation == Activation.SILU.value else 1.0) / (1 + math.exp(-x))
 
 
 @kernel
@@ -91,26 +146,47 @@ def _add_multiple(sums: Any, factor: float, values: Any) -> None:
 
 
 @kernel
-def _forward(shapes: Any, parameters: Any, observations: Any, forces: Any) -> None:
-    """Each layer's parameters are its biases, then its weights for each input. A layer's values lie unit by unit."""
-    size = max(shapes[:, 0].max(), 4) * min(len(forces), _BLOCK)
-    inputs, outputs = np.empty(size, np.float32), np.empty(size, np.float32)
-    for first in range(0, len(forces), _BLOCK):
-        count, at = min(len(forces) - first, _BLOCK), 0
-        for k in range(4):
-            for n in range(count):
-                inputs[k * count + n] = observations[4 * (first + n) + k]
-        for width, fan_in, activation in shapes:
+def _add_products(sums: Any, weights: Any, inputs: Any, width: int, fan_in: int, count: int) -> None:
+    """The weights lie input by input, and the values unit by unit."""
+    for k in range(fan_in):
+        column = weights[k * width :]
+        if count == 1:  # the loop that vectorises runs over the units, and otherwise over the batch
+            _add_multiple(sums[:width], inputs[k], column)
+        else:
             for i in range(width):
-                outputs[i * count : (i + 1) * count] = parameters[at + i]
-            for k in range(fan_in):
-                weights = parameters[at + (k + 1) * width :]
-                if count == 1:  # the loop that vectorises runs over the units, and otherwise over the batch
-                    _add_multiple(outputs[:width], inputs[k], weights)
-                else:
-                    for i in range(width):
-                        _add_multiple(outputs[i * count : (i + 1) * count], weights[i], inputs[k * count :])
-            _activate(outputs[: width * count], activation)
-            inputs, outputs, at = outputs, inputs, at + (fan_in + 1) * width
-        for n in range(count):
-            forces[first + n] = FORCE_MAX * clip(inputs[n], 1.0)
+                _add_multiple(sums[i * count : (i + 1) * count], column[i], inputs[k * count :])
+
+
+@kernel
+def _dense(sums: Any, parameters: Any, inputs: Any, width: int, fan_in: int, count: int) -> None:
+    for i in range(width):
+        sums[i * count : (i + 1) * count] = parameters[i]
+    _add_products(sums, parameters[width:], inputs, width, fan_in, count)
+
+
+@kernel
+def _forward(plan: Any, parameters: Any, scale: float, rows: Any, results: Any) -> None:
+    features, actions = plan[0, 1], plan[-1, 0]
+    total = len(results) // actions
+    given, even, odd, gates = np.empty((4, max(plan[:, 0].max(), features) * min(total, _BLOCK)), np.float32)
+    for first in range(0, total, _BLOCK):
+        count, at = min(total - first, _BLOCK), 0
+        for k in range(features):
+            for n in range(count):
+                given[k * count + n] = rows[features * (first + n) + k]
+        inputs = given
+        for number, (width, fan_in, activation, gated) in enumerate(plan):
+            outputs, alpha = odd if number % 2 else even, parameters[at]
+            at += 1
+            for part in range(1 + gated):
+                _dense(gates if part else outputs, parameters[at:], inputs, width, fan_in, count)
+                at += (fan_in + 1) * width
+            for i in range(width * count * gated):
+                outputs[i] *= gates[i]
+            activate(outputs[: width * count], activation, alpha)
+            inputs = outputs
+        if at < len(parameters):
+            _add_products(inputs, parameters[at:], given, actions, features, count)
+        for k in range(actions):
+            for n in range(count):
+                results[actions * (first + n) + k] = scale * clip(inputs[k * count + n], 1.0)

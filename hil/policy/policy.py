@@ -1,39 +1,28 @@
-"""A policy: a network, with the profile that it was trained for. Its file holds arrays and JSON, never code."""
+"""A policy: memory, then a network, with the task and the profile that it was trained for."""
 
-import json
-import zipfile
-import zlib
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
 
-from hil.link.messages import Activation
-from hil.policy.network import Layer, Network
+from hil.policy import file
+from hil.policy.file import Fitted
+from hil.policy.memory import Memory, Terms
+from hil.policy.network import Activation, Layer, Network
 from sim.errors import InputError
-from sim.files import Kind, StrPath, check_readable, replacing
+from sim.files import StrPath
 from sim.model.profile import Profile, RobotProfile
-from sim.model.profile_file import ProfileLike, load_profile, parse_profile
+from sim.model.profile_file import ProfileLike, load_profile, load_robot, parse_profile
+from sim.tasks.loading import TaskDescription, TaskLike, load_task
+from sim.tasks.lqr import LQR
+from sim.tasks.task import Array, Task
 
-FORMAT = 1
-LIMIT_BYTES = 40_000_000
 _MUST_MATCH = ("link.rate_hz", "wheels.radius_m", "motor.gear_ratio")
 _TOLERANCE = 0.05  # a wheel measured again is no other wheel
 
-Fitted = dict[str, float]  # the values that one fine-tuning set, by dotted name
 
-
-class _Description(BaseModel):
-    format: int
-    activations: list[Literal["linear", "relu", "tanh"]]
-    robot: dict[str, Any]
-    fitted_from: dict[str, Any] | None
-    earlier_fits: list[Fitted] = []
-
-
-class Policy(Network):
-    """`policy(observation)` gives an action.
+class Policy:
+    """`policy(observation)` gives an action, and a batch of observations gives a batch of actions.
 
     `robot` is the profile that it was trained for. After fine-tuning that is the fitted profile, and
     `fitted_from` is the user's own at the time. `earlier_fits` are what the fine-tunings before that found,
@@ -41,61 +30,107 @@ class Policy(Network):
     """
 
     def __init__(
-        self,
-        layers: list[Layer],
-        robot: Profile,
-        fitted_from: RobotProfile | None = None,
-        earlier_fits: Sequence[Fitted] = (),
-    ) -> None:
-        super().__init__(layers)
-        self.robot, self.fitted_from, self.earlier_fits = robot, fitted_from, tuple(earlier_fits)
+        self, network: Network, robot: ProfileLike, task: TaskLike = "balance", memory: Terms | None = None,
+        fitted_from: RobotProfile | None = None, earlier_fits: Sequence[Fitted] = (),
+    ) -> None:  # fmt: skip
+        self.network, self.robot, self.task = network, load_profile(robot), load_task(task)
+        self.memory = Memory(memory or {}, self.task.observe, self.task.outputs, self.robot.dt)
+        self.fitted_from, self.earlier_fits = fitted_from, tuple(earlier_fits)
+        if (network.inputs, network.outputs) != (len(self.memory.names), self.task.outputs):
+            raise InputError(
+                f"The network leads from {network.inputs} values to {network.outputs}. The task {self.task.name!r} "
+                f"and the memory give {len(self.memory.names)}, and need {self.task.outputs}."
+            )
+        self._observed, self._action_max = len(self.task.observe), self.task.action_max
+        self._state = self.memory.start(1)
+        self(np.zeros(self._observed))  # compile before any motor is live
+        self.reset()
+
+    def __call__(self, observation: Any) -> Array:
+        """Each row of a batch has its own memory. A batch of another size starts afresh."""
+        observations = np.ascontiguousarray(observation, np.float32)
+        if observations.shape[-1] != self._observed:
+            raise InputError(
+                f"An observation of the task {self.task.name!r} has {self._observed} values, and this has shape "
+                f"{observations.shape}. Make the environment with task=policy.task."
+            )
+        if not self.memory.rows:
+            return self.network(observations, self._action_max)
+        rows = observations.reshape(-1, self._observed)
+        if len(rows) != len(self._state):
+            self._state = self.memory.start(len(rows))
+        shares = self.network(self.memory.features(rows, self._state))
+        self.memory.note_actions(shares, self._state)
+        return (shares * np.float32(self._action_max)).reshape(*observations.shape[:-1], -1)
+
+    def reset(self, mask: Any = None) -> None:
+        """Forget, as at the start of an episode. In a batch, `mask` says which rows do."""
+        if mask is None:
+            self._state[:] = 0
+        elif np.size(mask) == len(self._state):
+            self._state[np.ravel(mask).astype(bool)] = 0
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Array, tuple[Array]]:
+        """As Stable-Baselines3's. With no `state` it goes on from its own memory."""
+        if state is not None:
+            self._state = np.array(state[0], np.float32)
+            if self._state.shape[1:] != self.memory.start(1).shape[1:]:
+                raise InputError("This state is not one that this policy's `predict` returned. Pass None at first.")
+        if episode_start is not None:
+            self.reset(episode_start)
+        return self(observation), (self._state.copy(),)
+
+    @classmethod
+    def from_lqr(cls, regulator: LQR) -> Self:
+        shares = regulator.gains / regulator.task.action_max
+        return cls(Network([Layer(shares, np.zeros(len(shares)), Activation.LINEAR)]), regulator.robot, regulator.task)
 
     @classmethod
     def from_sb3(
         cls, model: Any, robot: ProfileLike | None = None, observation_scale: Any = None, *, env: Any = None
     ) -> Self:
-        """The deterministic policy of a PPO, A2C, SAC, TD3 or DDPG model with an MlpPolicy.
-
-        `env` is the environment that it was trained in, with its wrappers, and by default the model's own.
-        What those do to observations and actions becomes part of the network. `robot` is by default that
-        environment's. A model with no environment must have acted in +-10 N, or +-1 for that; if it saw
-        `observation / observation_scale`, say so.
-        """
-        from hil.policy.from_sb3 import converted, robot_of
-
-        env = model.get_env() if env is None and hasattr(model, "get_env") else env
-        return cls(converted(model, env, observation_scale), load_profile(robot or robot_of(env)))
+        raise NotImplementedError
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        file = check_readable(path, "policy", LIMIT_BYTES)
+        network, about = file.read(path)
         try:
-            with zipfile.ZipFile(file) as archive:
-                if sum(member.file_size for member in archive.infolist()) > LIMIT_BYTES:
-                    raise InputError(f"It unpacks to more than {LIMIT_BYTES:,} bytes.")
-                if "policy.pth" in archive.namelist():
-                    raise InputError("It is a Stable-Baselines3 model. Convert it with Policy.from_sb3.")
-            with np.load(file, allow_pickle=False) as arrays:
-                return cls._from_arrays(arrays)
+            own = load_robot(parse_profile(about.fitted_from, "its profile")) if about.fitted_from else None
+            robot = parse_profile(about.robot, "its profile")
+            return cls(network, robot, about.task.task(), about.memory, own, about.earlier_fits)
         except InputError as error:
-            raise InputError(f"{file}: {error}") from None
-        except (zipfile.BadZipFile, zlib.error, ValidationError, ValueError, KeyError, TypeError, OSError,
-                EOFError, RuntimeError, MemoryError):  # fmt: skip
-            raise InputError(f"{file} is damaged, or is not a policy. Make one with `hil train`.") from None
+            raise InputError(f"{path}: {error}") from None
 
     def save(self, path: StrPath) -> None:
-        description = _Description(
-            format=FORMAT,
-            activations=[layer.activation.name.lower() for layer in self.layers],  # type: ignore[misc]
+        file.write(
+            path,
+            self.network,
+            task=TaskDescription.of(self.task),
+            memory=self.memory.terms,
             robot=self.robot.model_dump(),
             fitted_from=self.fitted_from.model_dump() if self.fitted_from else None,
             earlier_fits=list(self.earlier_fits),
         )
-        arrays: dict[str, Any] = {"description": description.model_dump_json()}
-        for number, layer in enumerate(self.layers):
-            arrays[f"weights_{number}"], arrays[f"biases_{number}"] = layer.weights, layer.biases
-        with replacing(path, Kind.POLICY) as scratch, scratch.open("wb") as file:
-            np.savez(file, **arrays)
+
+    def task_to_train(self, given: TaskLike | None = None) -> Task:
+        """The task to go on training for: the one given, if this policy fits it, and otherwise its own."""
+        task = self.task if given is None else load_task(given)
+        if task.lacks_code:
+            raise InputError(
+                f"The policy was trained with a reward or an ending of your own, in the task {task.name!r}, and a "
+                "policy file holds no code. Give that task again: --task FILE.py, or in Python task= or reward=."
+            )
+        self.check_fits(task)
+        return task
+
+    def check_fits(self, task: Task) -> None:
+        if (task.observe, task.steers) != (self.task.observe, self.task.steers):
+            raise InputError(
+                f"The policy is for the task {self.task.name!r}, which observes {', '.join(self.task.observe)} and "
+                f"gives {self.task.outputs} action(s). The task {task.name!r} differs in that. Train a policy for it."
+            )
 
     def profile_for(self, current: ProfileLike) -> Profile:
         """The profile to run this policy with: the current one, plus what fine-tuning found.
@@ -127,9 +162,10 @@ class Policy(Network):
         fitted = [name for name, value in current.values().items() if any((name, value) in fit.items() for fit in fits)]
         return current.changed({name: own[name] for name in fitted})
 
-    def successor(self, layers: list[Layer], fitted: RobotProfile, current: RobotProfile) -> Self:
+    def successor(self, trained: "Policy", fitted: RobotProfile, current: RobotProfile) -> Self:
         """The result of fine-tuning this policy on a robot that was opened with the profile `current`."""
-        return type(self)(layers, fitted, self.without_fits(current), self._fits())
+        own = self.without_fits(current)
+        return type(self)(trained.network, fitted, trained.task, trained.memory.terms, own, self._fits())
 
     def _fits(self) -> list[Fitted]:
         if not self.fitted_from or not isinstance(self.robot, RobotProfile):
@@ -137,18 +173,3 @@ class Policy(Network):
         own, values = self.fitted_from.values(), self.robot.values()
         latest = {name: value for name, value in values.items() if isinstance(value, float) and value != own[name]}
         return [*self.earlier_fits, latest]
-
-    @classmethod
-    def _from_arrays(cls, arrays: Any) -> Self:
-        data = json.loads(str(arrays["description"]))
-        if data["format"] != FORMAT:
-            raise InputError(f"It has format {data['format']!r}, and this version reads {FORMAT}. Upgrade the package.")
-        description = _Description.model_validate(data)
-        layers = []
-        for number, activation in enumerate(description.activations):
-            weights, biases = (arrays[f"{part}_{number}"] for part in ("weights", "biases"))
-            if not weights.dtype == biases.dtype == np.float32:
-                raise TypeError(weights.dtype)
-            layers.append(Layer(weights, biases, Activation[activation.upper()]))
-        fitted_from = RobotProfile.model_validate(description.fitted_from) if description.fitted_from else None
-        return cls(layers, parse_profile(description.robot, "its profile"), fitted_from, description.earlier_fits)

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from hil.link.messages import Cause, Mode
-from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
+from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, REQUIRED, SETTINGS_FILE, TICKS_FILE
 from sim.errors import InputError
 from sim.files import StrPath, check_readable
 from sim.model.profile import RobotProfile
@@ -38,15 +38,17 @@ _LINE_MAX = 4000
 _CHUNK_BYTES = 2_000_000
 _WORDS: dict[str, dict[str, int]] = {
     "mode": {mode.name.lower(): mode for mode in Mode},
-    "cause": {cause.name.lower(): cause for cause in Cause} | {"": Cause.NONE, "unknown": Cause.NONE},
+    "cause": {cause.name.lower(): cause for cause in Cause} | {"": Cause.NONE},
 }
-_TEXT = np.dtype([(name, "U16" if name in _WORDS else np.float64) for name in COLUMNS])
 _TICK = np.dtype([(name, np.uint8 if name in _WORDS else "f8" if name == "time_s" else "f4") for name in COLUMNS])
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`ticks` has a field for each column, with `mode` and `cause` as Mode and Cause numbers."""
+    """`ticks` has a field for each column, with `mode` and `cause` as Mode and Cause numbers.
+
+    A column that its format did not have is zero, but each wheel then has the one `duty`.
+    """
 
     folder: Path
     robot: RobotProfile
@@ -60,9 +62,11 @@ class Recording:
             return path
         table = Path(path) / TICKS_FILE if Path(path).is_dir() else Path(path)
         folder = check_readable(table, "recording", LIMIT_BYTES).parent
+        settings_file = folder / SETTINGS_FILE
+        version = _settings(settings_file)["format"] if settings_file.exists() else 1
         try:
             with table.open(encoding="utf-8-sig") as file:
-                ticks = np.concatenate([np.empty(0, _TICK), *_chunks(file, table)])
+                ticks = np.concatenate([np.empty(0, _TICK), *_chunks(file, table, REQUIRED[version])])
         except UnicodeDecodeError:
             raise InputError(f"{table} is not UTF-8 text. If it is a recording, save it as CSV UTF-8.") from None
         if not len(ticks):
@@ -71,7 +75,7 @@ class Recording:
             raise InputError(f"{table}: time_s goes back after {ticks['time_s'][back[0]]:g}. Sort the rows by it.")
         if not (folder / PROFILE_FILE).exists():
             raise InputError(f"{folder} has no {PROFILE_FILE}. Keep a recording's files together in their folder.")
-        return cls(folder, load_robot(folder / PROFILE_FILE), _settings(folder / SETTINGS_FILE), ticks)
+        return cls(folder, load_robot(folder / PROFILE_FILE), _settings(settings_file), ticks)
 
     def check_made_with(self, robot: RobotProfile, unfitted: bool = False) -> None:
         """Refuse another robot's recording, whose fit would give this one the wrong gains.
@@ -102,15 +106,17 @@ def _settings(path: Path) -> dict[str, Any]:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f'{path} is damaged. Replace its text by {{"format": {FORMAT}}}.') from None
-    if version != FORMAT:
-        raise InputError(f"{path} has format {version!r}, and this version reads {FORMAT}. Upgrade the package.")
+        raise InputError(
+            f'{path} is damaged. Replace its text by {{"format": 1}}, with which any recording opens.'
+        ) from None
+    if version not in tuple(REQUIRED):
+        raise InputError(f"{path} has format {version!r}, and this version reads 1 to {FORMAT}. Upgrade the package.")
     return dict(settings)
 
 
-def _chunks(file: TextIO, path: Path) -> Iterator[np.ndarray]:
-    number, separator, names = _header(file, path)
-    columns = [names.index(name) for name in COLUMNS]
+def _chunks(file: TextIO, path: Path, required: tuple[str, ...]) -> Iterator[np.ndarray]:
+    number, separator, names = _header(file, path, required)
+    columns = {name: names.index(name) for name in COLUMNS if name in names}
     while text := file.read(_CHUNK_BYTES) + file.readline(_LINE_MAX):
         lines = (text if separator == "," else text.replace(",", ".")).lower().split("\n")
         if lines[-1].count(separator) < len(names) - 1 or lines[-1].endswith(separator):
@@ -129,25 +135,26 @@ def _chunks(file: TextIO, path: Path) -> Iterator[np.ndarray]:
         number += len(lines)
 
 
-def _header(file: TextIO, path: Path) -> tuple[int, str, list[str]]:
+def _header(file: TextIO, path: Path, required: tuple[str, ...]) -> tuple[int, str, list[str]]:
     """The header's line number, separator and names. A title may stand above it."""
     for number, line in enumerate(itertools.islice(iter(lambda: file.readline(_LINE_MAX), ""), 20), 1):
         for separator in ",;\t|":
             names = [re.sub(r"[\s-]+", "_", name.strip(' "\n').lower()) for name in line.split(separator)]
             if COLUMNS[0] in names and len(names) > 1:
-                if wrong := [name for name in COLUMNS if names.count(name) != 1]:
+                if wrong := [name for name in COLUMNS if not (name in required) <= names.count(name) <= 1]:
                     raise InputError(f"{path} needs exactly one column for {', '.join(wrong)}. Restore the header.")
                 return number, separator, names
     raise InputError(f"{path} is not a recording: it has no header with {COLUMNS[0]}. Give a folder from runs/.")
 
 
-def _parse(lines: list[str], separator: str, columns: list[int]) -> np.ndarray:
+def _parse(lines: list[str], separator: str, columns: dict[str, int]) -> np.ndarray:
     blank = separator + ' "'
     rows = [line for line in lines if line.strip(blank)]
-    ticks = np.empty(len(rows), _TICK)
+    ticks = np.zeros(len(rows), _TICK)
     if rows:
-        table = np.loadtxt(rows, _TEXT, comments=None, delimiter=separator, usecols=columns, quotechar='"', ndmin=1)
-        for name in COLUMNS:
+        kinds, used = [(name, "U16" if name in _WORDS else np.float64) for name in columns], list(columns.values())
+        table = np.loadtxt(rows, kinds, comments=None, delimiter=separator, usecols=used, quotechar='"', ndmin=1)
+        for name in columns:
             values = table[name]
             if name in _WORDS:
                 words, values = np.char.strip(values), np.full(len(rows), np.nan)
@@ -156,4 +163,6 @@ def _parse(lines: list[str], separator: str, columns: list[int]) -> np.ndarray:
             if not (np.abs(values) < 1e9).all():
                 raise ValueError(name)
             ticks[name] = values
+    for name in {"duty_left", "duty_right"} - columns.keys():
+        ticks[name] = ticks["duty"]
     return ticks

@@ -4,17 +4,18 @@ import itertools
 import json
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from hil.exits import exit_on_sigterm
 from hil.link.connection import Connection
-from hil.link.messages import NO_DELAY, TILT_SCALE, Flag, Mode, Telemetry
-from hil.recording import COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
-from hil.robot.causes import describe, name_of
-from hil.robot.safety import pose_of
+from hil.link.messages import NO_DELAY, Cause, Flag, Mode, Telemetry
+from hil.recording import ASKED, COLUMNS, FORMAT, PROFILE_FILE, SETTINGS_FILE, TICKS_FILE
+from hil.robot.causes import name_of
+from hil.robot.telemetry import reading_of
 from sim.errors import InputError, RobotError
 from sim.files import StrPath, replacing
 from sim.model.profile import RobotProfile
@@ -22,7 +23,18 @@ from sim.model.profile_file import save_profile
 
 FLUSH_S = 0.2
 _MODES = {mode.value: mode.name.lower() for mode in Mode}
-_CAUSES = [name_of(describe(cause)) for cause in range(256)]
+_CAUSES = [name_of(Cause(cause)) for cause in range(256)]
+_WHOLE = ("episode", "duty", "duty_left", "duty_right", "link_errors", "steered")
+_FORMATS = {"mode": "s", "cause": "s", "time_s": ".3f", "force": ".3f", "delay_ms": ".2f", "battery_v": ".2f"}
+_LINE = ",".join(f"{{{name}:{'.0f' if name in _WHOLE else _FORMATS.get(name, '.4f')}}}" for name in COLUMNS) + "\n"
+
+
+@dataclass
+class _Row:
+    state: Telemetry
+    asked: Sequence[float]
+    link_errors: int
+    reward: float = 0.0
 
 
 class Recorder:
@@ -31,10 +43,10 @@ class Recorder:
     def __init__(
         self, parent: StrPath, robot: RobotProfile, label: str = "env", settings: Mapping[str, Any] | None = None
     ) -> None:
-        self.task = (0.0, 0.0)  # goal and force, which only the host knows
+        self.asked: Sequence[float] = [0.0] * len(ASKED)
         self._dt = robot.dt
         self._tick, self._sequence = -1, 0
-        self._rows: deque[tuple[Telemetry, tuple[float, float], int]] = deque()
+        self._rows: deque[_Row] = deque()
         self._writing = threading.Lock()
         self._closing = threading.Event()
         self._error: OSError | None = None
@@ -51,7 +63,12 @@ class Recorder:
         exit_on_sigterm()
 
     def listener(self, link: Connection) -> Callable[[Telemetry], None]:
-        return lambda state: self._rows.append((state, self.task, link.bad_frames + link.device_bad_frames))
+        return lambda state: self._rows.append(_Row(state, self.asked, link.bad_frames + link.device_bad_frames))
+
+    def note_reward(self, reward: float) -> None:
+        """Of the step that the newest telemetry ended."""
+        if self._rows:
+            self._rows[-1].reward += reward
 
     def note(self, settings: Mapping[str, Any]) -> None:
         """Add to the settings file. Call it between episodes."""
@@ -75,11 +92,11 @@ class Recorder:
 
     def _keep_writing(self) -> None:
         while not self._closing.wait(FLUSH_S):
-            self._write()
+            self._write(held_back=1)  # whose reward may be still to come
 
-    def _write(self) -> None:
+    def _write(self, held_back: int = 0) -> None:
         with self._writing:
-            lines = [self._line(*self._rows.popleft()) for _ in range(len(self._rows))]
+            lines = [self._line(self._rows.popleft()) for _ in range(len(self._rows) - held_back)]
             if not (self._error or self._file.closed):
                 try:
                     self._file.write("".join(lines).encode())
@@ -87,17 +104,24 @@ class Recorder:
                 except OSError as error:
                     self._error = error
 
-    def _line(self, state: Telemetry, task: tuple[float, float], bad_frames: int) -> str:
+    def _line(self, row: _Row) -> str:
+        state = row.state
         counted = state.flags & Flag.CONFIGURED and self._tick >= 0  # a restarted device counts anew
         self._tick += (state.sequence - self._sequence) & 0xFFFF if counted else 1
         self._sequence = state.sequence
-        x, speed, tilt, tilt_rate = pose_of(state)
-        goal, force = task if state.mode == Mode.HOST else (0.0, 0.0)
-        delay_ms = 0 if state.delay_us == NO_DELAY else state.delay_us / 1000
-        return (
-            f"{self._tick * self._dt:.3f},{state.episode},{_MODES.get(state.mode, 'fault')},{_CAUSES[state.cause]},"
-            f"{x:.4f},{speed:.4f},{tilt:.4f},{tilt_rate:.4f},{state.balance_point / TILT_SCALE:.4f},"
-            f"{state.duty},{delay_ms:.2f},{state.battery_mv / 1000:.2f},{goal:.4f},{force:.3f},{bad_frames}\n"
+        seen, driven = reading_of(state), state.mode == Mode.HOST
+        return _LINE.format(
+            **seen._asdict(),
+            **{name: value if driven else 0.0 for name, value in zip(ASKED, row.asked, strict=True)},
+            time_s=self._tick * self._dt,
+            episode=state.episode,
+            mode=_MODES.get(state.mode, "fault"),
+            cause=_CAUSES[state.cause],
+            duty=int((seen.duty_left + seen.duty_right) / 2),
+            delay_ms=0 if state.delay_us == NO_DELAY else state.delay_us / 1000,
+            link_errors=row.link_errors,
+            reward=row.reward,
+            steered=bool(state.flags & Flag.STEERED),
         )
 
 

@@ -5,17 +5,10 @@ from contextlib import suppress
 
 from hil.link.connection import Connection
 from hil.link.messages import Cause, Flag, Mode, Telemetry
-from hil.robot.causes import RESTARTED, describe
-from hil.robot.safety import pose_of
+from hil.robot.telemetry import reading_of
 from sim.errors import LinkError
 from sim.model.dynamics import GRAVITY
 from sim.model.profile import RobotProfile
-
-FALSE_LIFT = (
-    "false_lift: The motors were cut as for a lift, but nobody held the robot, so it fell. "
-    "Check that the tyres grip and the IMU is firmly fixed, and run `hil calibrate`."
-)
-STOPPED = "stopped: The host switched the motors off. Stand the robot up again."
 
 TOPPLE_TIME_CONSTANTS = 7  # a tilt grows a thousandfold in that many, so even a well balanced robot is down
 TOPPLED_RAD = 0.45  # beyond the tilts of balancing, and of carrying a robot upright
@@ -35,41 +28,41 @@ class Drops:
     """
 
     def __init__(self, link: Connection) -> None:
-        self.causes: list[str] = []  # one for each drop
-        self.why_off = STOPPED  # the cause with which the motors last went off
+        self.causes: list[Cause] = []  # one for each drop
+        self.why_off = Cause.STOPPED  # the cause with which the motors last went off
         self._link = link
         self._standing: Telemetry | None = None  # the state before, if the robot balanced in it
-        self._in_doubt_since: int | None = None  # a sequence number
+        self._undecided_since: int | None = None  # a sequence number
         self._halfway = (0.0, 0.0)  # the latest tilt and tilt rate while it was less than half toppled
         link.listeners.append(self._hear)
 
     def decide(self) -> None:
         """Wait until it is known whether the last cut-off dropped the robot. That takes about a second at most."""
         with suppress(LinkError):
-            while self._in_doubt_since is not None:
+            while self._undecided_since is not None:
                 self._link.next_telemetry()
 
     def forget_pose(self) -> None:
         """For a mock that begins again from power-on."""
-        self._standing = self._in_doubt_since = None
+        self._standing = self._undecided_since = None
 
     def _hear(self, state: Telemetry) -> None:
         if state.mode in _DRIVEN and state.flags & _CONFIGURED and not state.flags & _TESTING:
-            self._standing, self._in_doubt_since = state, None
+            self._standing, self._undecided_since = state, None
             return
         if self._standing:
             self._motors_off(self._standing, state)
             self._standing = None
-        if self._in_doubt_since is not None:
-            self._watch(state, (state.sequence - self._in_doubt_since) & 0xFFFF)
+        if self._undecided_since is not None:
+            self._watch(state, (state.sequence - self._undecided_since) & 0xFFFF)
 
     def _motors_off(self, before: Telemetry, state: Telemetry) -> None:
         restarted = not state.flags & _CONFIGURED
-        self.why_off = RESTARTED if restarted else describe(state.cause) if state.cause else STOPPED
+        self.why_off = Cause.RESTARTED if restarted else Cause(state.cause or Cause.STOPPED)
         perhaps_held = state.cause == Cause.LIFT or (state.cause != Cause.FALL and not before.flags & Flag.READY)
         tilt_is_known = not restarted and state.cause != Cause.IMU
         if perhaps_held and tilt_is_known:
-            self._in_doubt_since, self._halfway = before.sequence, pose_of(before)[2:]
+            self._undecided_since, self._halfway = before.sequence, _tilt_and_rate(before)
         else:
             self.causes.append(self.why_off)
 
@@ -77,15 +70,20 @@ class Drops:
         robot = self._link.robot
         growth = _slowest_growth(robot)
         toppled = min(TOPPLED_RAD, TOPPLED_FLOOR_SHARE * math.radians(robot.body.floor_tilt_deg))
-        _, _, tilt, tilt_rate = pose_of(state)
+        tilt, tilt_rate = _tilt_and_rate(state)
         if periods * robot.dt * growth > TOPPLE_TIME_CONSTANTS:
-            self._in_doubt_since = None
+            self._undecided_since = None
         elif abs(tilt) < toppled / 2:
             self._halfway = tilt, tilt_rate
         elif abs(tilt) > toppled and _falls_freely(*self._halfway, tilt, tilt_rate, FREE_RATE_SHARE * growth):
-            self._in_doubt_since = None
-            self.why_off = FALSE_LIFT if self.why_off == describe(Cause.LIFT) else self.why_off
+            self._undecided_since = None
+            self.why_off = Cause.FALSE_LIFT if self.why_off == Cause.LIFT else self.why_off
             self.causes.append(self.why_off)
+
+
+def _tilt_and_rate(state: Telemetry) -> tuple[float, float]:
+    seen = reading_of(state)
+    return seen.theta, seen.theta_dot
 
 
 def _falls_freely(tilt_then: float, rate_then: float, tilt: float, rate: float, growth: float) -> bool:

@@ -5,42 +5,41 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-import numpy as np
-
 from hil.link.connection import Connection
-from hil.link.messages import X_SCALE, Cause, Command, Flag, Launch, Mode, Request, Telemetry, Want
+from hil.link.messages import Cause, Mode, Request, Want
 from hil.link.port import PortLike
 from hil.recording.writer import Recorder
-from hil.robot.causes import describe
+from hil.robot.backend import LinkBackend
+from hil.robot.causes import Fault
 from hil.robot.connect import connect, is_mock, say_aloud
 from hil.robot.delay import check_delay
 from hil.robot.drops import Drops
-from hil.robot.safety import Ending, Safety, pose_of
+from hil.robot.safety import Ending
 from hil.robot.stand import SETTLE_S, STAND_UP_S, Say, Stand, leave
 from sim.envs.base import PendulumEnv
+from sim.envs.batch import Batch
 from sim.envs.options import ResetOptions
+from sim.envs.table import ROW
 from sim.errors import InputError, LinkError, RobotError
 from sim.files import StrPath
-from sim.jit import kernel
 from sim.model.check import check, require_fit
-from sim.model.limits import Envelope
 from sim.model.profile import RobotProfile
 from sim.model.profile_file import ProfileLike, load_robot
-from sim.tasks import task
-from sim.tasks.task import Array, Info, Step
+from sim.tasks.loading import TaskLike, built_in_like, load_task
+from sim.tasks.task import EPISODE_STEPS, Array, Info, Step, Task
 
-_CONFIGURED = int(Flag.CONFIGURED)
-_LATE = describe(Cause.LATE)
 _MOTORS_OFF = (Mode.OFF, Mode.FAULT)
 
 
 class RobotEnv(PendulumEnv):
-    """A real or mock robot, with the spaces, reward, info and endings of `sim.BalanceEnv`.
+    """A real or mock robot, with the spaces, reward, info and endings of `sim.BalanceEnv` for the same task.
+
+    The task is `balance` by default. With `on_board`, it is `drive` if the stored policy steers.
 
     Start: `reset` waits for a settled hold, and for the user if the robot is down. Its options are `goal`
-    (metres ahead; else drawn from up to 0.3), `steps` (this episode's length) and `settle_s` (the longest
+    (metres ahead; else the task draws it), `steps` (this episode's length) and `settle_s` (the longest
     wait for calm).
-    Step: sends the force and returns on the device's next state. `info["ticks"]` says how many periods
+    Step: sends the action and returns on the device's next telemetry. `info["ticks"]` says how many periods
     that took, and `info["driver"]` whether "host" or "hold" drove.
     End: terminated at a limit, a take-over or a fall; truncated by time, lateness or a fault.
     `info["cause"]` says why. The robot then holds itself up.
@@ -52,9 +51,10 @@ class RobotEnv(PendulumEnv):
         self,
         port: PortLike | None = None,
         robot: ProfileLike | None = None,
-        max_episode_steps: int = task.EPISODE_STEPS,
+        max_episode_steps: int = EPISODE_STEPS,
         render_mode: str | None = None,
         *,
+        task: TaskLike | None = None,
         record: StrPath | None = None,
         stand_up_s: float = STAND_UP_S,
         on_board: bool = False,
@@ -65,103 +65,104 @@ class RobotEnv(PendulumEnv):
                 "Say which robot this is, as in RobotEnv(port, robot='robot.toml'): "
                 "another robot's wiring can run a motor flat out."
             )
-        profile = load_robot("reference" if robot is None else robot)
+        profile, chosen = load_robot("reference" if robot is None else robot), load_task(task or "balance")
         require_fit(profile)
         for finding in check(profile):
             say(finding.words)
         super().__init__(profile, max_episode_steps, render_mode)
         self.own_robot = profile  # as given, while `robot` follows `configure`
         self.recorder: Recorder | None = None
-        self.goal = 0.0  # m from home
+        self.ending: Ending | None = None  # of the latest episode, if it had a cause
         self.host_seconds = 0.0  # spent in episodes
         self.stand_up_s = stand_up_s
         self._on_board = on_board
-        self._safety = Safety(profile)
-        self._episode = 0
+        self._command: tuple[float, float] | None = None
         self._in_job = False
         self._may_ask = True  # the user to stand the robot up
-        self._was_late = False
-        _observe((0.0, 0.0, 0.0, 0.0), np.empty(4, np.float32))  # compile before any motor is live
 
         self.link = link = connect(port, profile, say)
         self._paced = link.port.lock_step is not None
         with ExitStack() as self._closers:
             self._closers.callback(link.close)
-            link.start(on_board)
+            self._set_up(profile, chosen)
+            link.start(on_board, chosen.envelope(profile))
+            if on_board:
+                self._match_stored_policy(task is not None)
             if record is not None:
                 self.record(record)
             closers = self._closers.pop_all()
         self._closers = closers
         self.drops = Drops(link)
-        self._stand = Stand(link, say, lambda: link.configure(link.robot, on_board))
+        self._stand = Stand(link, say, lambda: link.configure(link.robot, on_board, link.envelope))
         self._leave = weakref.finalize(self, _leave, link, closers, say)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
-        asked = ResetOptions.of(options, self.robot)
+        asked = ResetOptions.of(options, self.robot, self.task)
+        if asked.start:
+            raise InputError("A real robot starts where hold has left it. The option start is for the simulation.")
         super().reset(seed=seed)
-        offset = self.np_random.uniform(-task.GOAL_RANGE_M, task.GOAL_RANGE_M)
-        offset = offset if asked.goal is None else asked.goal
-        self._last_step = asked.steps or self.max_episode_steps
         self._end_episode()
         if seed is not None and self.link.port.lock_step:
             self.link.port.lock_step.restart(seed)
             self.drops.forget_pose()
-            self.link.start(self._on_board)
-        if self._was_late:
+            self.link.start(self._on_board, self.link.envelope)
+        if self.ending and self.ending.cause in (Cause.LATE, Cause.LINK):
             check_delay(self.link)
-        self._answering = self._settle(SETTLE_S if asked.settle_s is None else asked.settle_s)
-        self._may_ask, self._was_late = not self._in_job, False
-        self._episode = (self._answering.episode + 1) & 0xFFFF
-        self.goal = pose_of(self._answering)[0] + offset
-        self.force, self.steps, self.running = 0.0, 0, True
-        observation, _, info = self._report(self._answering, 0, 0, "hold", "")
-        return observation, info
+        self._settle(SETTLE_S if asked.settle_s is None else asked.settle_s)
+        self._may_ask, self.ending = not self._in_job, None
+        self.batch.options, self.batch.max_episode_steps = asked, self.max_episode_steps
+        return self._begin()
 
     def step(self, action: Array) -> Step:
-        if not self.running:
-            raise task.no_episode()
-        duty = 0
         try:
-            # The first command answers the newest state, however long ago `reset` was.
-            if self.link.catch_up() and not self.steps:
-                self._answering = self.link.next_telemetry()
-            duty = self._command(action)
-            state = self.link.next_telemetry()
-            ending = self._safety.ending(state, self._episode, self.steps + 1)
-        except LinkError as error:
-            state, ending = self.link.telemetry, Ending(str(error), False)
+            result = super().step([0] * self.task.outputs if self._on_board else action)  # type: ignore[arg-type]
         except BaseException:
             self._end_episode()
             raise
-        ticks = (state.sequence - self._answering.sequence) & 0xFFFF
-        if not state.flags & _CONFIGURED:  # a restarted device counts anew
-            ticks = 1
-        terminated = ending is not None and ending.terminated
-        obeyed = state.episode == self._episode and (state.mode == Mode.HOST or (terminated and ticks == 1))
-        self._answering = state
-        self.steps += 1
-        self.host_seconds += self.robot.dt * (ticks if obeyed else 1)
-        truncated = (ending is not None and not terminated) or self.steps >= self._last_step
-        if terminated or truncated:
-            self._end_episode()
-        cause = self._real_cause(state, ending.cause) if ending else ""
-        observation, reward, info = self._report(state, duty, ticks, "host" if obeyed else "hold", cause)
-        return observation, reward, terminated, truncated, info
+        backend, (_, reward, terminated, _, info) = self._backend, result
+        self.host_seconds += self.robot.dt * (backend.ticks if backend.obeyed else 1)
+        if self.recorder:
+            self.recorder.note_reward(reward)
+        if not self.running:
+            self._hold()
+            self.ending = self._real_cause(backend.ending or (Ending.of(Cause.TASK) if terminated else None))
+            info["cause"] = self.ending.words if self.ending else ""
+        return result
 
-    def configure(self, robot: ProfileLike, hold_as: RobotProfile | None = None) -> None:
-        """Use another profile of the same robot from now on, such as a fitted one. It keeps holding.
+    def set_command(self, speed: float, turn_rate: float) -> None:
+        super().set_command(speed, turn_rate)
+        self._command = speed, turn_rate
+
+    def configure(self, robot: ProfileLike, hold_as: RobotProfile | None = None, task: TaskLike | None = None) -> None:
+        """Use another profile of the same robot from now on, such as a fitted one, or another task. It keeps holding.
 
         With `hold_as`, the device balances by that profile, and `robot` rules the episodes.
         """
-        robot = load_robot(robot)
+        robot, task = load_robot(robot), load_task(task or self.task)
         self._end_episode()
-        self._safety = Safety(robot)
-        self.link.configure(hold_as or robot, envelope=Envelope.of(robot))
-        self.robot = robot
+        self.link.configure(hold_as or robot, envelope=task.envelope(robot))
+        self._set_up(robot, task)
+
+    @contextmanager
+    def drawing_commands(self) -> Iterator[None]:
+        """Within this block the task draws its own commands, whatever was set."""
+        command, self._command = self._command, None
+        self._set_up(self.robot, self.task)
+        try:
+            yield
+        finally:
+            self._command = command
+            self._set_up(self.robot, self.task)
+
+    @property
+    def goal(self) -> float:
+        """Metres ahead of home."""
+        return float(self.values[ROW.goal])
 
     def record(self, parent: StrPath, label: str = "env", settings: Mapping[str, Any] | None = None) -> Recorder:
         """Record every state from now on, in a new dated folder inside `parent`."""
         self.recorder = recorder = Recorder(parent, self.own_robot, label, settings)
+        self._backend.recorder = recorder
         self._closers.callback(recorder.close)
         self.link.listeners.append(recorder.listener(self.link))
         return recorder
@@ -178,13 +179,13 @@ class RobotEnv(PendulumEnv):
         finally:
             self._in_job, self._may_ask = False, True
 
-    def watch(self, seconds: float) -> str:
+    def watch(self, seconds: float) -> Cause:
         """Let the robot hold for a while. Returns the cause if its motors go off meanwhile."""
         for _ in range(round(seconds / self.robot.dt)):
             if self.link.next_telemetry().mode in _MOTORS_OFF:
                 self.drops.decide()
                 return self.drops.why_off
-        return ""
+        return Cause.NONE
 
     @property
     def falls(self) -> int:
@@ -202,7 +203,27 @@ class RobotEnv(PendulumEnv):
         self._leave()
         super().close()
 
-    def _settle(self, settle_s: float) -> Telemetry:
+    def _set_up(self, robot: RobotProfile, task: Task) -> None:
+        self._end_episode()
+        self._backend = LinkBackend(self.link, robot, task, self._on_board)
+        self._backend.recorder = self.recorder
+        batch = Batch(self._backend, robot, task, 1, self.max_episode_steps)
+        if self._command and batch.takes_commands:
+            batch.set_command(*self._command)
+        self.robot = robot
+        self._use(batch)
+
+    def _match_stored_policy(self, task_was_given: bool) -> None:
+        steers = self.link.identity.policy_outputs == 2
+        if steers != self.task.steers and task_was_given:
+            raise InputError(
+                f"The stored policy {'steers' if steers else 'does not steer'}, so it is not for the task "
+                f"{self.task.name!r}. Leave the task out, or deploy a policy for it."
+            )
+        if steers != self.task.steers:
+            self._set_up(self.robot, built_in_like(steers))
+
+    def _settle(self, settle_s: float) -> None:
         try:
             state = self._stand.settle(self.stand_up_s, settle_s, self._may_ask)
         except RobotError:
@@ -210,57 +231,34 @@ class RobotEnv(PendulumEnv):
             raise
         if state.mode in _MOTORS_OFF:
             self.drops.decide()
-            raise RobotError(self.drops.why_off)
-        return state
+            raise Fault(self.drops.why_off)
 
-    def _real_cause(self, state: Telemetry, seen: str) -> str:
-        """One state cannot tell a lift from a drop, nor a slow link from a slow program."""
-        if state.mode in _MOTORS_OFF:
+    def _real_cause(self, seen: Ending | None) -> Ending | None:
+        """One telemetry cannot tell a lift from a drop, nor a slow link from a slow program."""
+        if seen and self._backend.answering.mode in _MOTORS_OFF:
             self.drops.decide()
-            return self.drops.why_off
-        if seen == _LATE:
-            self._was_late = True
+            return Ending.of(self.drops.why_off)
+        if seen and seen.cause == Cause.LATE:
             try:
                 check_delay(self.link)
             except LinkError as error:
-                return str(error)
+                return Ending(Cause.LINK, str(error))
         return seen
-
-    def _command(self, action: Array) -> int:
-        state = self._answering
-        if self._on_board:
-            self.force = state.force_cn / 100
-            self.link.send(Launch(round(self.goal * X_SCALE), self._episode))
-            duty = state.duty
-        else:
-            self.force, duty = self._safety.command(action, self.force, state)
-            # Twice, so that one damaged byte loses nothing.
-            self.link.send(Command(state.sequence, duty, self._episode), copies=2)
-        if self.recorder:
-            self.recorder.task = self.goal, self.force
-        return duty
 
     def _end_episode(self) -> None:
         if self.running:
             self.running = False
-            with suppress(LinkError):  # the device holds by itself when commands stop
-                self.link.send(Request(Want.HOLD), copies=2)
+            self._hold()
 
-    def _report(self, state: Telemetry, duty: int, ticks: int, driver: str, cause: str) -> tuple[Array, float, Info]:
-        x, speed, tilt, tilt_rate = pose_of(state)
-        self.state = x - self.goal, speed, tilt, tilt_rate
-        observation = np.empty(4, np.float32)
-        reward = _observe(self.state, observation)
-        info = task.step_info(self.state, self.force, self.steps)
-        info["duty"], info["cause"], info["ticks"], info["driver"] = duty, cause, ticks, driver
-        self._show()
-        return observation, reward, info
+    def _hold(self) -> None:
+        with suppress(LinkError):  # the device holds by itself when commands stop
+            self.link.send(Request(Want.HOLD), copies=2)
 
-
-@kernel
-def _observe(state: Any, observation: Array) -> float:
-    task.observe(state, observation)
-    return float(task.reward(*state))
+    def _info(self, values: list[float]) -> Info:
+        info, backend = super()._info(values), self._backend
+        info["duty"], info["cause"], info["ticks"] = int(values[ROW.duty]), "", backend.ticks
+        info["driver"] = "host" if backend.obeyed else "hold"
+        return info
 
 
 def _leave(link: Connection, closers: ExitStack, say: Say) -> None:

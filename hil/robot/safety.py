@@ -1,15 +1,16 @@
-"""The host's safety layer: what may be sent, and when an episode is over."""
+"""The host's safety layer: which duties may be sent, and when an episode is over."""
 
 from typing import Any, NamedTuple
 
-from hil.link.messages import RATE_SCALE, SPEED_SCALE, TILT_SCALE, X_SCALE, Cause, Flag, Mode, Telemetry
-from hil.robot.causes import RESTARTED, describe
+from hil.link.messages import SILENT, Cause, Flag, Mode, Telemetry
+from hil.robot.causes import TAKE_OVERS, describe
+from hil.robot.telemetry import estimate_of, reading_of
 from sim.jit import kernel
-from sim.model import dynamics
-from sim.model.limits import Breach, Envelope, breach, force_bound, force_step, limit_force
-from sim.model.motors import Drive, force_to_duty
+from sim.model.limits import Envelope, breach
+from sim.model.motors import Drive, wheel_duties
 from sim.model.profile import RobotProfile
-from sim.tasks import task
+from sim.model.sensors import Estimate
+from sim.tasks.task import Task
 
 ARMING_S = 0.08  # how long the device may take to show that it obeys
 
@@ -17,56 +18,58 @@ _CONFIGURED = int(Flag.CONFIGURED)  # IntFlag's own `&` is too slow for every st
 
 
 class Ending(NamedTuple):
-    cause: str
-    terminated: bool  # the policy's doing; otherwise the episode is truncated
+    cause: Cause
+    words: str  # for people
 
+    @classmethod
+    def of(cls, cause: int) -> "Ending":
+        return cls(Cause(cause), describe(cause))
 
-def pose_of(state: Telemetry) -> dynamics.State:
-    """In SI units, with x from home."""
-    return state.x / X_SCALE, state.speed / SPEED_SCALE, state.tilt / TILT_SCALE, state.tilt_rate / RATE_SCALE
+    @property
+    def terminates(self) -> bool:
+        """It is the policy's doing. Otherwise the episode is truncated."""
+        return self.cause in TAKE_OVERS or self.cause == Cause.FALL
 
 
 class Safety:
-    def __init__(self, robot: RobotProfile) -> None:
-        self._drive, self._envelope = tuple(Drive.of(robot)), tuple(Envelope.of(robot))
-        self._force_limits, self._dt = (force_bound(robot), force_step(robot)), robot.dt
+    def __init__(self, robot: RobotProfile, task: Task) -> None:
+        self._drive, self._envelope = tuple(Drive.of(robot)), tuple(task.envelope(robot))
+        self._steers, self._dt = task.steers, robot.dt
         # Compile now, before any motor is live.
-        state = Telemetry._make([0] * len(Telemetry._fields))
-        self.command(0.0, 0.0, state)
-        self.breach(state)
+        self.duties(0.0, 0.0, reading_of(SILENT))
+        self.breach(reading_of(SILENT))
 
-    def command(self, action: Any, force_before: float, state: Telemetry) -> tuple[float, int]:
-        """The force after its limits, and the duty that gives it. Refuses what is not a finite number."""
-        _, speed, _, tilt_rate = pose_of(state)
-        wanted, battery_v = task.force_of(action), state.battery_mv / 1000
-        return _command(self._drive, wanted, force_before, self._force_limits, speed, tilt_rate, battery_v)
+    def duties(self, left: float, right: float, seen: Any) -> tuple[int, int]:
+        """For forces that the batch stepper has limited, and the Reading that they answer."""
+        return _duties(
+            self._drive, self._steers, left, right, seen.x_dot, seen.theta_dot, seen.turn_rate, seen.battery_v
+        )
 
-    def breach(self, state: Telemetry) -> int:
-        return _breach(self._envelope, pose_of(state))
+    def breach(self, seen: Any) -> int:
+        return _breach(self._envelope, tuple(estimate_of(seen)))
 
     def ending(self, state: Telemetry, episode: int, steps: int) -> Ending | None:
         """Why `episode` is over after `steps` steps, if it is."""
         if not state.flags & _CONFIGURED:
-            return Ending(RESTARTED, False)
+            return Ending.of(Cause.RESTARTED)
         if state.mode == Mode.HOST:
-            cause = self.breach(state)
-            return Ending(describe(cause), True) if cause else None
+            cause = self.breach(reading_of(state))
+            return Ending.of(cause) if cause else None
         if state.mode == Mode.HOLD and state.episode != episode:
             if state.flags & Flag.BATTERY_LOW:
-                return Ending(describe(Cause.BATTERY_LOW), False)
-            return Ending(describe(Cause.LATE), False) if steps * self._dt > ARMING_S else None
-        return Ending(describe(state.cause or Cause.LATE), 0 < state.cause < len(Breach) or state.cause == Cause.FALL)
+                return Ending.of(Cause.BATTERY_LOW)
+            return Ending.of(Cause.LATE) if steps * self._dt > ARMING_S else None
+        return Ending.of(state.cause or Cause.LATE)
 
 
 # Plain tuples reach compiled code several times faster than named ones.
 @kernel
-def _command(
-    drive: Any, wanted: float, before: float, limits: Any, speed: float, tilt_rate: float, battery_v: float
-) -> tuple[float, int]:
-    force = limit_force(wanted, before, *limits)
-    return force, force_to_duty(Drive(*drive), force, speed, tilt_rate, battery_v)
+def _duties(
+    drive: Any, steers: bool, left: float, right: float, speed: float, tilt_rate: float, turn_rate: float, volts: float
+) -> tuple[int, int]:
+    return wheel_duties(Drive(*drive), steers, left, right, speed, tilt_rate, turn_rate, volts)
 
 
 @kernel
-def _breach(envelope: Any, pose: dynamics.State) -> int:
-    return breach(Envelope(*envelope), pose)
+def _breach(envelope: Any, seen: Any) -> int:
+    return breach(Envelope(*envelope), Estimate(*seen))

@@ -7,8 +7,8 @@ from contextlib import suppress
 from hil.exits import is_interrupted
 from hil.link.connection import Connection
 from hil.link.messages import PARKED_S_MAX, Cause, Cue, Flag, Mode, Prompt, Request, Telemetry, Want
-from hil.robot.causes import RESTARTED, describe
-from hil.robot.safety import pose_of
+from hil.robot.causes import Fault, describe
+from hil.robot.telemetry import reading_of
 from sim.errors import LinkError, RobotError
 from sim.model.check import require_fit
 from sim.model.limits import drift_allowance
@@ -18,7 +18,8 @@ Say = Callable[[str], None]
 
 STAND_UP_S = 60.0
 SETTLE_S = 5.0  # a hold that is not calm by then will not get calmer
-CALM = (0.1, 0.07, 0.025, 0.4)  # bounds on x, speed, tilt and tilt rate
+HOMING_S = 20.0  # to turn towards home, roll there and unwind two turns; the wait for calm follows
+CALM = {"x": 0.1, "x_dot": 0.07, "theta": 0.025, "theta_dot": 0.4, "turn_rate": 0.5}
 CALM_S = 0.06
 FAILED_STARTS = 3
 ONE_CHANNEL_DRIFT_M_S = 0.0006  # above the worst measured; see docs/benchmarks.md
@@ -40,19 +41,20 @@ class Stand:
         link, now = self._link, self._link.port.now
         link.catch_up()
         self._said, failed_starts, starting = "", 0, False
-        deadline, ready_since, calm_since = now() + limit_s, now(), now()
+        deadline, homing_end, ready_since, calm_since = now() + limit_s, now() + HOMING_S, now(), now()
         while True:
             state = link.next_telemetry()
             if not may_ask and state.mode in (Mode.OFF, Mode.FAULT) and not self._drifted():
                 return state
             ready = state.mode == Mode.HOLD and state.flags & Flag.READY and not self._drifted()
-            if not ready:
-                ready_since = now()
-            if not ready or any(abs(value) > bound for value, bound in zip(pose_of(state), CALM, strict=True)):
+            if not ready or (state.flags & Flag.HOMING and now() < homing_end):
+                ready_since = calm_since = now()
+            seen = reading_of(state)
+            if any(abs(getattr(seen, name)) > bound for name, bound in CALM.items()):
                 calm_since = now()
 
             if state.mode == Mode.HOLD and state.flags & Flag.BATTERY_LOW:
-                raise RobotError(describe(Cause.BATTERY_LOW))
+                raise Fault(Cause.BATTERY_LOW)
             if now() - calm_since >= CALM_S or now() - ready_since > settle_s:
                 return state
             if now() > deadline and not ready:
@@ -63,14 +65,14 @@ class Stand:
                 fell_at_once = starting and state.cause == Cause.FALL
                 if fell_at_once or state.cause not in _MENDED_BY_HAND or failed_starts == FAILED_STARTS:
                     link.request(Want.STOP)
-                    raise RobotError(_FELL_AT_ONCE if fell_at_once else describe(state.cause))
+                    raise Fault(state.cause, _FELL_AT_ONCE * fell_at_once)
             starting = state.mode == Mode.HOLD and not state.flags & Flag.READY
             self._help(state)
 
     def _help(self, state: Telemetry) -> None:
         link = self._link
         if not state.flags & Flag.CONFIGURED:
-            self._tell(RESTARTED)
+            self._tell(describe(Cause.RESTARTED))
             self._configure()
         elif state.mode == Mode.HOST:
             link.send(Request(Want.HOLD))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hil.link.messages import TILT_SCALE, Mode
-from hil.robot.causes import RESTARTED, describe
+from hil.link.messages import Cause, Mode
+from hil.robot.causes import describe
 from hil.robot.stand import SETTLE_S, STAND_UP_S, Stand
+from hil.robot.telemetry import reading_of
 from hil.setup import doctor
 from hil.setup.bench import Bench, NotDoneError
 from hil.setup.channels import find_channels
@@ -194,5 +195,5 @@ def _balance_point_deg(bench: Bench) -> float:
     for _ in range(bench.steps(BALANCE_S)):
         states.append(state := link.next_telemetry())
         if state.mode != Mode.HOLD:
-            raise RobotError(describe(state.cause) if state.mode == Mode.FAULT else RESTARTED)
-    return math.degrees(np.mean([state.balance_point for state in states[-len(states) // 3 :]]) / TILT_SCALE)
+            raise RobotError(describe(state.cause if state.mode == Mode.FAULT else Cause.RESTARTED))
+    return math.degrees(np.mean([reading_of(state).balance_point for state in states[-len(states) // 3 :]]))

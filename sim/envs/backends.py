@@ -1,15 +1,17 @@
-"""Many copies of a simulation stepped at once. Environments are thin adapters over these."""
+"""The simulation that goes with a profile."""
 
-from sim.envs.batch import Batch
+from sim.envs.batch import Backend, Batch, check_copies
 from sim.envs.carts import Carts
 from sim.envs.robots import Robots
 from sim.model.profile import CartPole, Profile
 from sim.model.randomise import Spread
+from sim.tasks.task import Task
 
-__all__ = ["Batch", "Carts", "Robots", "make_batch"]
 
-
-def make_batch(profile: Profile, copies: int, max_episode_steps: int, spread: Spread) -> Batch:
-    if isinstance(profile, CartPole):
-        return Carts(profile, copies, max_episode_steps, spread.cart_start)
-    return Robots(profile, copies, max_episode_steps, spread)
+def simulate(profile: Profile, task: Task, copies: int, max_episode_steps: int, spread: Spread) -> Batch:
+    task.check_fits(profile)
+    check_copies(copies)
+    backend: Backend = (
+        Carts(profile, spread.cart_start) if isinstance(profile, CartPole) else Robots(profile, task, copies, spread)
+    )
+    return Batch(backend, profile, task, copies, max_episode_steps)

@@ -1,21 +1,34 @@
-"""What simulation and robot environments share: spaces, the latest state, and rendering."""
+"""What the simulated and the real environments share: one copy's episode, its info, and rendering."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
 
+from sim.envs.batch import Batch, no_episode
 from sim.envs.options import limit_given_to_make
+from sim.envs.table import ROW
 from sim.errors import InputError
-from sim.model.dynamics import State
-from sim.model.profile import Profile
+from sim.model.profile import Profile, RobotProfile
+from sim.render.scene import Scene
 from sim.render.text import text_line
 from sim.render.window import Window
-from sim.tasks import task
-from sim.tasks.task import Array
+from sim.tasks.task import Array, Info, Step, Task
 
 if TYPE_CHECKING:
     from sim.render.picture import Painter
+
+_ONLY = np.ones(1, bool)
+_STEP, _LAST_STEP, _REWARD, _CAUSE = ROW.step, ROW.last_step, ROW.reward, ROW.cause
+
+
+def info_rows(profile: Profile, task: Task) -> dict[str, int]:
+    """The keys of `info` that are real numbers, and their rows in a batch's table."""
+    names: Sequence[str] = ("x", "x_dot", "theta", "theta_dot")
+    if isinstance(profile, RobotProfile):
+        names = (*names, *task.observe, *("y", "heading", "turn_rate", "force_left", "force_right") * task.steers)
+    return {name: getattr(ROW, name) for name in names} | {"force_applied": ROW.force}
 
 
 class PendulumEnv(gymnasium.Env[Array, Array]):
@@ -24,39 +37,67 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
     def __init__(self, robot: Profile, max_episode_steps: int, render_mode: str | None) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"render_mode is {render_mode!r}. Choose ansi, rgb_array or human.")
-        max_episode_steps = limit_given_to_make(self) or max_episode_steps
-        if max_episode_steps < 1:
-            raise InputError(f"max_episode_steps is {max_episode_steps}. It must be at least 1.")
         self.robot = robot
-        self.max_episode_steps = max_episode_steps
+        self.max_episode_steps = limit_given_to_make(self) or max_episode_steps
         self.render_mode = render_mode
         self.metadata = self.metadata | {"render_fps": round(1 / robot.dt)}
-        self.observation_space = task.observation_space()
-        self.action_space = task.action_space()
-        self.state: State = (0.0, 0.0, 0.0, 0.0)  # x is measured from the goal
-        self.force = 0.0
-        self.steps = 0
         self.running = False
         self._paced = True  # nothing else keeps it from running faster than a viewer can follow
         self._painter: Painter | None = None
         self._window: Window | None = None
-        if render_mode == "rgb_array":
-            from sim.render import picture
 
-            self._painter = picture.Painter(robot)
-            self.render()  # the first drawing is slow
+    def step(self, action: Array) -> Step:
+        if not self.running:
+            raise no_episode()
+        observation = self.batch.step_one(action)[0]
+        values = self.values.tolist()
+        terminated, truncated = values[_CAUSE] != 0, values[_STEP] >= values[_LAST_STEP]
+        self.running = not (terminated or truncated)
+        return observation, values[_REWARD], terminated, truncated, self._info(values)
+
+    def set_command(self, speed: float, turn_rate: float) -> None:
+        """In m/s and rad/s, positive forward and to the left. It holds, across resets, until it is changed."""
+        self.batch.set_command(speed, turn_rate)
+
+    @property
+    def steps(self) -> int:
+        return int(self.values[_STEP])
 
     def render(self) -> Any:
         if self._painter:
-            return np.asarray(self._painter.draw(self.state, self.force))
-        return text_line(self.robot, self.state, self.force) if self.render_mode == "ansi" else None
+            return np.asarray(self._painter.draw(self._scene()))
+        return text_line(self.robot, self._scene()) if self.render_mode == "ansi" else None
 
     def close(self) -> None:
         if self._window:
             self._window.close()
             self._window = None
 
-    def _show(self) -> None:
+    def _use(self, batch: Batch) -> None:
+        self.batch, self.task = batch, batch.task
+        self.values = batch.table[:, 0]  # the latest signals and more, by ROW
+        self.observation_space, self.action_space = self.task.observation_space(), self.task.action_space()
+        self._info_rows = tuple(info_rows(self.robot, self.task).items())
+        if self.render_mode == "rgb_array":
+            from sim.render import picture
+
+            self._painter = picture.Painter(self.robot)
+            self.render()  # the first drawing is slow
+
+    def _begin(self) -> tuple[Array, Info]:
+        self.batch.seed(self.np_random)
+        observation = self.batch.restart(_ONLY, np.empty((1, len(self.task.observe)), np.float32))[0]
+        self.running = True
+        return observation, self._info(self.values.tolist())
+
+    def _info(self, values: list[float]) -> Info:
+        info: Info = {"episode_step": int(values[_STEP])}
+        for key, row in self._info_rows:
+            info[key] = values[row]
         if self.render_mode == "human":
             self._window = self._window or Window(self.robot)
-            self._window.show(self.state, self.force, self._paced)
+            self._window.show(self._scene(), self._paced)
+        return info
+
+    def _scene(self) -> Scene:
+        return Scene(self.task.steers, *(float(self.values[getattr(ROW, name)]) for name in Scene._fields[1:]))

@@ -1,98 +1,59 @@
-"""The classic cart-pole task."""
+"""The classic cart-pole as a back end. It has no sensors, so its state is its signals."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from sim.envs.batch import Batch, Mask
+from sim.envs.table import ROW, Mask, Table
 from sim.jit import kernel
 from sim.model import noise
-from sim.model.dynamics import Pendulum, State, rk4
+from sim.model.dynamics import Pendulum, rk4
+from sim.model.limits import Breach
 from sim.model.plant import pendulum_of
 from sim.model.profile import CartPole
-from sim.tasks import task
-from sim.tasks.task import Array
 
 X_LIMIT, TILT_LIMIT = 5.0, math.pi / 2
 X_START, TILT_START = 1.0, 0.1
 
 
-def constants_of(profile: CartPole) -> np.ndarray:
-    """Mass, moment, inertia, gravity and time step. An array reaches compiled code faster than a tuple."""
-    return np.array([*pendulum_of(profile)[:4], profile.dt])
+class Carts:
+    def __init__(self, profile: CartPole, reach: float) -> None:
+        # An array reaches compiled code faster than a tuple.
+        self._constants, self._reach = np.array([*pendulum_of(profile)[:4], profile.dt]), float(reach)
+
+    def seed(self, rng: np.random.Generator) -> None:
+        pass
+
+    def restart(self, table: Table, mask: Mask, start: dict[str, float]) -> None:
+        _restart(self._reach, table, mask)
+        for name, value in start.items():
+            table[getattr(ROW, name), mask] = value
+
+    def step(self, table: Table) -> None:
+        _step(self._constants, table)
 
 
 @kernel
-def _move(constants: Any, state: State, force: float) -> tuple[State, float, bool]:
+def _step(constants: Any, table: Any) -> None:
     mass, moment, inertia, gravity, dt = constants
-    state = rk4(Pendulum(mass, moment, inertia, gravity, 0.0, 0.0, 0.0), state, force, 0.0, dt)
-    return state, task.reward(*state), (abs(state[0]) > X_LIMIT) | (abs(state[2]) > TILT_LIMIT)
+    body, force = Pendulum(mass, moment, inertia, gravity, 0.0, 0.0, 0.0), table[ROW.force]
+    x, speed, tilt, tilt_rate = table[ROW.x], table[ROW.x_dot], table[ROW.theta], table[ROW.theta_dot]
+    left, right, cause = table[ROW.duty_left], table[ROW.duty_right], table[ROW.cause]
+    # Separate loops over separate rows, so that each one vectorises.
+    for i in range(len(x)):
+        state = x[i], speed[i], tilt[i], tilt_rate[i]
+        x[i], speed[i], tilt[i], tilt_rate[i] = rk4(body, None, state, (0.0, 0.0), force[i], 0.0, 0.0, dt)[0]
+    for i in range(len(x)):
+        left[i] = right[i] = force[i]  # with no duty, its jitter is the force's
+    for i in range(len(x)):
+        cause[i] = Breach.TILT.value if abs(tilt[i]) > TILT_LIMIT else Breach.TRAVEL.value * (abs(x[i]) > X_LIMIT)
 
 
 @kernel
-def step_one(
-    c: Any, x: float, speed: float, tilt: float, tilt_rate: float, force: float, observation: Array
-) -> tuple[State, float, bool, float]:
-    force = task.clip(force, task.FORCE_MAX)
-    state, reward, over = _move((c[0], c[1], c[2], c[3], c[4]), (x, speed, tilt, tilt_rate), force)
-    task.observe(state, observation)
-    return state, reward, over, force
-
-
-@kernel
-def _step_all(
-    c: Any, states: Any, steps: Any, limit: int, applied: Any, forces: Any,
-    observations: Any, rewards: Any, terminated: Any, truncated: Any,
-) -> bool:  # fmt: skip
-    if not task.all_finite(forces):
-        return False
-    constants = c[0], c[1], c[2], c[3], c[4]
-    x, speed, tilt, tilt_rate = states[0], states[1], states[2], states[3]
-    # Separate loops over separate arrays, so that each one vectorises.
-    for i in range(len(forces)):
-        applied[i] = task.clip(forces[i], task.FORCE_MAX)
-        steps[i] += 1
-        truncated[i] = steps[i] >= limit
-    for i in range(len(forces)):
-        state, rewards[i], terminated[i] = _move(constants, (x[i], speed[i], tilt[i], tilt_rate[i]), applied[i])
-        x[i], speed[i], tilt[i], tilt_rate[i] = state
-    flat = observations.reshape(-1)
-    for i in range(len(forces)):
-        flat[4 * i] = task.clip(x[i], task.OBSERVATION_MAX[0])
-        flat[4 * i + 1] = task.clip(speed[i], task.OBSERVATION_MAX[1])
-        flat[4 * i + 2] = task.clip(tilt[i], task.OBSERVATION_MAX[2])
-        flat[4 * i + 3] = task.clip(tilt_rate[i], task.OBSERVATION_MAX[3])
-    return True
-
-
-@kernel
-def _restart(reach: float, mask: Any, counters: Any, states: Any, steps: Any, applied: Any, observations: Any) -> None:
+def _restart(reach: float, table: Any, mask: Any) -> None:
     for i in range(len(mask)):
         if mask[i]:
-            counters[i] += 2
-            state = (
-                reach * X_START * noise.uniform(counters[i]),
-                0.0,
-                reach * TILT_START * noise.uniform(counters[i] + 1),
-                0.0,
-            )
-            for k in range(4):
-                states[k, i] = observations[i, k] = state[k]
-            steps[i] = applied[i] = 0
-
-
-class Carts(Batch):
-    def __init__(self, profile: CartPole, copies: int, max_episode_steps: int, reach: float) -> None:
-        super().__init__(copies, max_episode_steps)
-        self._constants = constants_of(profile)
-        self._reach = float(reach)
-        self._states = np.zeros((4, copies))
-
-    def restart(self, mask: Mask, observations: Array) -> None:
-        _restart(self._reach, mask, self._counters, self._states, self.steps, self.force, observations)
-
-    def _advance(self, forces: Array, *outputs: Any) -> bool:
-        return _step_all(
-            self._constants, self._states, self.steps, self.max_episode_steps, self.force, forces, *outputs
-        )
+            n = int(table[ROW.stream, i])
+            table[ROW.x, i] = reach * X_START * noise.uniform(n)
+            table[ROW.theta, i] = reach * TILT_START * noise.uniform(n + 1)

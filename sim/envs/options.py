@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,7 +11,9 @@ import gymnasium
 
 from sim.errors import InputError
 from sim.model.profile import Profile, RobotProfile
-from sim.tasks.task import GOAL_RANGE_M
+from sim.model.regulator import PLANAR, YAW
+from sim.tasks.signals import OBSERVABLE
+from sim.tasks.task import GOAL_MAX_M, Task
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,12 @@ class ResetOptions:
     steps: int | None = None
     goal: float | None = None  # m ahead
     settle_s: float | None = None  # the longest wait for calm; a simulation starts calm
+    start: dict[str, float] = field(default_factory=dict)  # true values by the signal's name, with x from home
 
     @classmethod
-    def of(cls, options: Mapping[str, Any] | None, profile: Profile) -> Self:
+    def of(cls, options: Mapping[str, Any] | None, profile: Profile, task: Task) -> Self:
         given = dict(options or {})
-        known = ("goal", "steps", "settle_s") if isinstance(profile, RobotProfile) else ("steps",)
+        known = ("goal", "steps", "settle_s", "start") if isinstance(profile, RobotProfile) else ("steps", "start")
         for name in given:
             if name not in known:
                 raise InputError(f"reset has no option {name!r}. Its options here are: {', '.join(known)}.")
@@ -34,9 +37,18 @@ class ResetOptions:
             raise InputError(f"The option steps is {steps!r}. It must be a whole number, at least 1.")
         return cls(
             None if steps is None else int(steps),
-            _number(given, "goal", -GOAL_RANGE_M, GOAL_RANGE_M, f"Keep it within {GOAL_RANGE_M} m."),
+            _number(given, "goal", -GOAL_MAX_M, GOAL_MAX_M, f"Keep it within {GOAL_MAX_M} m."),
             _number(given, "settle_s", 0, math.inf, "Give 0 or more seconds."),
+            _start(given.get("start") or {}, PLANAR + ("y", *YAW) * task.steers),
         )
+
+
+def _start(given: Any, known: tuple[str, ...]) -> dict[str, float]:
+    if not isinstance(given, Mapping) or given.keys() - set(known):
+        raise InputError(f"The option start is {given!r}. Give a dictionary with any of {', '.join(known)}.")
+    bounds = {name: OBSERVABLE[name].bound for name in given}
+    values = {name: _number(given, name, -most, most, f"Keep it within {most:g}.") for name, most in bounds.items()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _number(given: Mapping[str, Any], name: str, low: float, high: float, advice: str) -> float | None:

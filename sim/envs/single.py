@@ -4,15 +4,34 @@ from typing import Any
 
 import numpy as np
 
-from sim.envs import carts
-from sim.envs.backends import make_batch
+from sim.envs.backends import simulate
 from sim.envs.base import PendulumEnv
 from sim.envs.options import ResetOptions
+from sim.envs.table import ROW
+from sim.model.limits import BREACH_CAUSES
 from sim.model.profile import CartPole
 from sim.model.profile_file import ProfileLike, load_profile, parse_profile
 from sim.model.randomise import Spread
-from sim.tasks import task
-from sim.tasks.task import Array, Info, Step
+from sim.tasks.loading import TaskLike, load_task
+from sim.tasks.task import EPISODE_STEPS, Array, Info
+
+
+class _SimulatedEnv(PendulumEnv):
+    def __init__(
+        self, robot: ProfileLike, max_episode_steps: int, spread: Spread, render_mode: str | None, task: TaskLike
+    ) -> None:
+        super().__init__(load_profile(robot), max_episode_steps, render_mode)
+        self._use(simulate(self.robot, load_task(task), 1, self.max_episode_steps, spread))
+        self._drawn_from: np.random.Generator | None = None  # a new generator means new robots
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        self.batch.options = ResetOptions.of(options, self.robot, self.task)
+        self.batch.max_episode_steps = self.max_episode_steps
+        super().reset(seed=seed)
+        if self._drawn_from is not self.np_random:
+            self._drawn_from = self.np_random
+            self.batch.backend.seed(self.np_random)
+        return self._begin()
 
 
 def cart_pole(dt: float, g: float, M: float, m: float, l: float) -> CartPole:
@@ -22,19 +41,19 @@ def cart_pole(dt: float, g: float, M: float, m: float, l: float) -> CartPole:
     return profile
 
 
-class TwoWheeledInvertedPendulumEnv(PendulumEnv):
+class TwoWheeledInvertedPendulumEnv(_SimulatedEnv):
     """The classic cart-pole task with a continuous force.
 
     Action: `[F]`, clipped to +-10 N.
     Observation: `[x, x_dot, theta, theta_dot]`; theta = 0 is upright.
     Reward: -(0.1 x^2 + 0.1 x_dot^2 + theta^2 + 0.1 theta_dot^2), plus 0.5 while |theta| < 0.05 and |x| < 0.1.
-    Start: at rest, x uniform in +-1 and theta in +-0.1. The one option of `reset` is `steps`.
+    Start: at rest, x uniform in +-1 and theta in +-0.1. The options of `reset` are `steps` and `start`.
     End: terminated at |x| > 5 or |theta| > pi/2; truncated after `max_episode_steps`.
     """
 
     def __init__(
         self,
-        max_episode_steps: int = task.EPISODE_STEPS,
+        max_episode_steps: int = EPISODE_STEPS,
         dt: float = 0.02,
         g: float = 9.81,
         M: float = 1.0,
@@ -42,76 +61,33 @@ class TwoWheeledInvertedPendulumEnv(PendulumEnv):
         l: float = 0.5,
         render_mode: str | None = None,
     ) -> None:
-        profile = cart_pole(dt, g, M, m, l)
-        super().__init__(profile, max_episode_steps, render_mode)
-        self._constants = carts.constants_of(profile)
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
-        self._last_step = ResetOptions.of(options, self.robot).steps or self.max_episode_steps
-        super().reset(seed=seed)
-        x = self.np_random.uniform(-carts.X_START, carts.X_START)
-        tilt = self.np_random.uniform(-carts.TILT_START, carts.TILT_START)
-        self.state, self.force, self.steps, self.running = (x, 0.0, tilt, 0.0), 0.0, 0, True
-        self._show()
-        return np.array(self.state, np.float32), task.step_info(self.state, 0.0, 0)
-
-    def step(self, action: Array) -> Step:
-        if not self.running:
-            raise task.no_episode()
-        observation = np.empty(4, np.float32)
-        x, speed, tilt, tilt_rate = self.state
-        self.state, reward, terminated, self.force = carts.step_one(
-            self._constants, x, speed, tilt, tilt_rate, task.force_of(action), observation
-        )
-        self.steps += 1
-        truncated = self.steps >= self._last_step
-        self.running = not (terminated or truncated)
-        self._show()
-        return observation, reward, terminated, truncated, task.step_info(self.state, self.force, self.steps)
+        super().__init__(cart_pole(dt, g, M, m, l), max_episode_steps, Spread(), render_mode, "balance")
 
 
-class BalanceEnv(PendulumEnv):
+class BalanceEnv(_SimulatedEnv):
     """A real robot in simulation: motors, sensors and delay, randomised about its profile.
 
-    Action, observation and reward: as in TwoWheeledInvertedPendulumEnv, with x measured from the goal.
-    Start: a settled hold, with the goal up to 0.3 m away. `reset` takes the options of `hil.RobotEnv`.
-    End: terminated where the device would take over, with the reason in `info["cause"]`;
+    Action, observation and reward: the task's. Those of `balance` are as in TwoWheeledInvertedPendulumEnv,
+    with x measured from the goal.
+    Start: a settled hold. `reset` takes the options of `hil.RobotEnv`, and `start`.
+    End: terminated where the device would take over or the task ends, with the reason in `info["cause"]`;
     truncated after `max_episode_steps`.
     """
 
     def __init__(
         self,
         robot: ProfileLike = "reference",
-        max_episode_steps: int = task.EPISODE_STEPS,
+        max_episode_steps: int = EPISODE_STEPS,
         spread: Spread = Spread(),
         render_mode: str | None = None,
+        *,
+        task: TaskLike = "balance",
     ) -> None:
-        super().__init__(load_profile(robot), max_episode_steps, render_mode)
-        self._batch = make_batch(self.robot, 1, self.max_episode_steps, spread)
-        self._drawn_from: np.random.Generator | None = None  # a new generator means new robots
+        super().__init__(robot, max_episode_steps, spread, render_mode, task)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
-        asked = ResetOptions.of(options, self.robot)
-        super().reset(seed=seed)
-        self._batch.max_episode_steps, self._batch.goal = asked.steps or self.max_episode_steps, asked.goal
-        if self._drawn_from is not self.np_random:
-            self._drawn_from = self.np_random
-            observations = self._batch.reset(self.np_random)
-        else:
-            self._batch.restart(np.ones(1, bool), observations := np.empty((1, 4), np.float32))
-        self.running = True
-        return observations[0], self._info(observations)
-
-    def step(self, action: Array) -> Step:
-        if not self.running:
-            raise task.no_episode()
-        observations, rewards, terminated, truncated = self._batch.step(task.force_of(action))
-        self.running = not (terminated[0] or truncated[0])
-        return observations[0], rewards.item(), terminated.item(), truncated.item(), self._info(observations)
-
-    def _info(self, observations: Array) -> Info:
-        info = {key: values.item() for key, values in self._batch.info(observations).items()}
-        self.state = info["x"], info["x_dot"], info["theta"], info["theta_dot"]
-        self.force, self.steps = info["force_applied"], info["episode_step"]
-        self._show()
+    def _info(self, values: list[float]) -> Info:
+        info, begun = super()._info(values), values[ROW.step] > 0
+        if not isinstance(self.robot, CartPole):
+            info["duty"], info["cause"] = int(values[ROW.duty]), BREACH_CAUSES[int(values[ROW.cause])]
+            info["ticks"], info["driver"] = int(begun), "host" if begun else "hold"
         return info

@@ -1,10 +1,12 @@
-"""The equations of a pendulum on a moving axle, and their RK4 step.
+"""The equations of a pendulum on an axle that rolls and turns, and their RK4 step.
 
-    | mass      coupling | |  x''   |   | force + moment tilt'^2 sin(tilt)    |
-    | coupling  inertia  | | tilt'' | = | torque + moment gravity sin(tilt)   |
+    | mass      coupling | |  x''   |   | force + moment (tilt'^2 + heading'^2) sin(tilt)                |
+    | coupling  inertia  | | tilt'' | = | torque + (moment gravity + swing heading'^2 cos(tilt)) sin(tilt) |
+
+    (yaw_inertia + swing sin^2(tilt)) heading'' = twist - (moment x' + 2 swing tilt' cos(tilt)) heading' sin(tilt)
 
 with coupling = moment cos(tilt) - rotor * radius. A motor's push acts as `force = push` and
-`torque = -push * radius`. A cart-pole has radius, rotor and damping all zero.
+`torque = -push * radius`. A cart-pole has radius, rotor and damping all zero, and does not turn.
 """
 
 import math
@@ -15,6 +17,7 @@ from sim.jit import kernel
 GRAVITY = 9.81
 
 State = tuple[float, float, float, float]  # x (m), its rate, tilt (rad, positive leaning forward), its rate
+Yaw = tuple[float, float]  # heading (rad, positive to the left) and its rate
 
 
 class Pendulum(NamedTuple):
@@ -25,6 +28,16 @@ class Pendulum(NamedTuple):
     radius: float = 0.0  # m
     rotor: float = 0.0  # kg: both rotors' inertia as a mass at the wheel's rim
     damping: float = 0.0  # N s/m on the rim's speed relative to the body
+
+
+class Turning(NamedTuple):
+    yaw_inertia: float  # kg m^2 about the vertical when upright, spinning wheels included and rotors not
+    swing: float  # kg m^2 that lying down would add to it
+
+
+@kernel
+def clip(value: float, bound: float) -> float:
+    return min(max(value, -bound), bound)
 
 
 @kernel
@@ -58,23 +71,45 @@ def accelerations(
 
 
 @kernel
-def rk4(body: Pendulum, state: State, force: float, torque: float, dt: float) -> State:
+def turning_accelerations(
+    body: Pendulum, turning: Turning | None, speed: float, tilt: float, tilt_rate: float, turn_rate: float,
+    force: float, torque: float, twist: float,
+) -> tuple[float, float, float]:  # fmt: skip
+    """Of x, tilt and heading. With no `turning`, the heading is held."""
+    turn = 0.0
+    if turning is not None:
+        sin, cos = sincos(tilt)
+        outward = turn_rate * turn_rate * sin
+        force += body.moment * outward
+        torque += turning.swing * outward * cos
+        twist -= (body.moment * speed + 2 * turning.swing * tilt_rate * cos) * turn_rate * sin
+        turn = twist / (turning.yaw_inertia + turning.swing * sin * sin)
+    ahead, pitch = accelerations(body, speed, tilt, tilt_rate, force, torque)
+    return ahead, pitch, turn
+
+
+@kernel
+def rk4(
+    body: Pendulum, turning: Turning | None, state: State, yaw: Yaw, force: float, torque: float, twist: float,
+    dt: float,
+) -> tuple[State, Yaw]:  # fmt: skip
     x, v1, tilt, w1 = state
+    heading, r1 = yaw
     half = dt / 2
-    a1, b1 = accelerations(body, v1, tilt, w1, force, torque)
-    v2, w2 = v1 + half * a1, w1 + half * b1
-    a2, b2 = accelerations(body, v2, tilt + half * w1, w2, force, torque)
-    v3, w3 = v1 + half * a2, w1 + half * b2
-    a3, b3 = accelerations(body, v3, tilt + half * w2, w3, force, torque)
-    v4, w4 = v1 + dt * a3, w1 + dt * b3
-    a4, b4 = accelerations(body, v4, tilt + dt * w3, w4, force, torque)
+    a1, b1, c1 = turning_accelerations(body, turning, v1, tilt, w1, r1, force, torque, twist)
+    v2, w2, r2 = v1 + half * a1, w1 + half * b1, r1 + half * c1
+    a2, b2, c2 = turning_accelerations(body, turning, v2, tilt + half * w1, w2, r2, force, torque, twist)
+    v3, w3, r3 = v1 + half * a2, w1 + half * b2, r1 + half * c2
+    a3, b3, c3 = turning_accelerations(body, turning, v3, tilt + half * w2, w3, r3, force, torque, twist)
+    v4, w4, r4 = v1 + dt * a3, w1 + dt * b3, r1 + dt * c3
+    a4, b4, c4 = turning_accelerations(body, turning, v4, tilt + dt * w3, w4, r4, force, torque, twist)
     sixth = dt / 6
     return (
         x + sixth * (v1 + 2 * (v2 + v3) + v4),
         v1 + sixth * (a1 + 2 * (a2 + a3) + a4),
         tilt + sixth * (w1 + 2 * (w2 + w3) + w4),
         w1 + sixth * (b1 + 2 * (b2 + b3) + b4),
-    )
+    ), (heading + sixth * (r1 + 2 * (r2 + r3) + r4), r1 + sixth * (c1 + 2 * (c2 + c3) + c4))
 
 
 @kernel

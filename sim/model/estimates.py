@@ -23,6 +23,11 @@ def body_inertia(mass_kg: float, height_m: float, depth_m: float) -> float:
     return mass_kg * (height_m**2 + depth_m**2) / 12
 
 
+def yaw_inertia(mass_kg: float, wheel_kg: float, track_m: float, depth_m: float) -> float:
+    """That of an even box between the wheels, and of the wheels at its ends."""
+    return (mass_kg - 2 * wheel_kg) * (track_m**2 + depth_m**2) / 12 + wheel_kg * track_m**2 / 2
+
+
 def rotor_inertia(stall_torque_nm: float, gear_ratio: float) -> float:
     """A 370-size rotor's, scaled by the bare motor's torque, as felt at the wheel."""
     size = stall_torque_nm / gear_ratio / TORQUE_370_NM

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sim.jit import kernel
-from sim.model.dynamics import GRAVITY, State, rim_response
-from sim.model.motors import Drive
+from sim.model.dynamics import GRAVITY, clip, rim_response
+from sim.model.motors import FORCE_MAX, Drive
 from sim.model.plant import pendulum_of
 from sim.model.profile import RobotProfile
 from sim.model.regulator import lean_force, linearise
-from sim.tasks.task import FORCE_MAX, clip
+from sim.model.sensors import Estimate
 
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
 SPEED_SHARE = 0.55  # of the top speed
@@ -24,6 +24,8 @@ PITCH_RAD_S2 = 110.0  # what FORCE_MAX does to the most agile kit
 ROOM_SPEED_M_S = 1.2  # from which hold can stop within a travel of 1 m
 TRAVEL_MARGIN_M = 0.15
 LEAN_RAD = 0.7  # but any robot gets the force that holds twice the envelope's tilt
+TURN_RAD_S = 4.0  # faster, a tall robot's tyres lose their grip when hold stops the turn
+TWIST_RAD = 4 * math.pi  # two turns, which a USB cable takes
 DRIFT_SHARE = 0.2  # of the travel is set aside where the position drifts
 
 
@@ -33,6 +35,9 @@ class Breach(IntEnum):
     SPEED = 2
     TRAVEL = 3
     ENVELOPE = 4
+    SPIN = 5
+    TWIST = 6
+    TASK = 7  # the task's own ending, which only the host can see
 
 
 # What `info["cause"]` says for each Breach: a name, what happened, and what to do.
@@ -42,6 +47,9 @@ BREACH_CAUSES = (
     "speed: The robot went too fast, so hold took over. Train further, or fine-tune.",
     "travel: The robot neared the end of its travel, so hold took over. Fine-tune, or raise limits.travel_m.",
     "envelope: The robot was about to be beyond recovery, so hold took over. Train further, or fine-tune.",
+    "spin: The robot turned too fast, so hold took over. Ask for slower turns, or train further.",
+    "twist: The robot has made two turns one way, so hold took over to unwind its cable. Turn both ways.",
+    "task: The task's own ending was reached, so hold took over. Train further, or fine-tune.",
 )
 
 
@@ -58,6 +66,7 @@ class Envelope(NamedTuple):
     tilt_max: float
     speed_max: float
     travel_max: float
+    turn_max: float
 
     @classmethod
     def of(cls, robot: RobotProfile) -> Self:
@@ -78,22 +87,25 @@ class Envelope(NamedTuple):
             tilt_max=min(0.35, 0.5 * math.radians(robot.body.floor_tilt_deg)),
             speed_max=SPEED_SHARE * top_speed,
             travel_max=robot.limits.travel_m - TRAVEL_MARGIN_M - drift_allowance(robot),
+            turn_max=min(TURN_RAD_S, SPEED_SHARE * top_speed / drive.half_track),
         )
 
 
 @kernel
-def breach(envelope: Envelope, state: State) -> int:
-    """Which bound a state is beyond, as a Breach. Here x is measured from home."""
-    x, speed, tilt, tilt_rate = state
+def breach(envelope: Envelope, seen: Estimate) -> int:
+    """Which bound the robot is beyond, as a Breach."""
+    x, speed, tilt, tilt_rate, y, heading, turn_rate = seen
     if abs(tilt + TILT_BRAKING * tilt_rate * abs(tilt_rate)) > envelope.tilt_max:
         return Breach.TILT.value
     if abs(speed) > envelope.speed_max:
         return Breach.SPEED.value
-    if abs(x + STOPPING_S * speed) > envelope.travel_max:
+    if (x + STOPPING_S * speed) ** 2 + y * y > envelope.travel_max**2:
         return Breach.TRAVEL.value
     if abs(tilt + envelope.rate_weight * tilt_rate + envelope.speed_weight * speed) > envelope.lean_max:
         return Breach.ENVELOPE.value
-    return Breach.NONE.value
+    if abs(turn_rate) > envelope.turn_max:
+        return Breach.SPIN.value
+    return Breach.TWIST.value if abs(heading) > TWIST_RAD else Breach.NONE.value
 
 
 def traction_limit(robot: RobotProfile) -> float:

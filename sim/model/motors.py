@@ -4,8 +4,11 @@ import math
 from typing import NamedTuple, Self
 
 from sim.jit import kernel
+from sim.model.dynamics import clip
 from sim.model.profile import RobotProfile
 
+FORCE_MAX = 10.0  # N of both wheels together, the most that a policy may ask for
+LEFT, BOTH, RIGHT = 1, 0, -1  # a side, as the sign with which an imbalance counts
 DUTY_MAX = 255
 DUTY_SLEW = 96  # the most that duty changes in one device tick
 FRICTION_RAMP_M_S = 0.05  # friction is made up for gradually, since a slow wheel's direction is uncertain
@@ -13,13 +16,17 @@ TICK_S = 0.005  # the device senses, checks and holds at this period
 
 
 class Drive(NamedTuple):
-    """Both motors together, as felt at the wheels' rim."""
+    """Both motors together, as felt at the wheels' rim, and how they differ."""
 
     force_per_volt: float  # N/V when stalled
     back_emf: float  # N s/m
     friction: float  # N
     dead_band: float  # share of full duty
     radius: float  # m
+    half_track: float  # m
+    torque_imbalance: float  # the share by which the left motor has more than the mean, and the right one less
+    emf_imbalance: float
+    friction_imbalance: float
 
     @classmethod
     def of(cls, robot: RobotProfile) -> Self:
@@ -33,14 +40,20 @@ class Drive(NamedTuple):
             friction,
             robot.calibration.dead_band,
             radius,
+            robot.wheels.track_m / 2,
+            motor.torque_imbalance,
+            motor.torque_imbalance - motor.speed_imbalance,
+            motor.friction_imbalance,
         )
 
 
 @kernel
-def force_to_duty(drive: Drive, force: float, speed: float, tilt_rate: float, battery_v: float) -> int:
+def force_to_duty(drive: Drive, side: int, force: float, speed: float, tilt_rate: float, battery_v: float) -> int:
+    """The duty for one side's motor, whose wheel rolls at `speed`. `force` is as if both wheels gave as much."""
     rim_speed = speed - drive.radius * tilt_rate
-    friction = drive.friction * min(max(rim_speed / FRICTION_RAMP_M_S, -1.0), 1.0)
-    share = (force + drive.back_emf * rim_speed + friction) / (drive.force_per_volt * max(battery_v, 1.0))
+    force += drive.friction * (1 + side * drive.friction_imbalance) * clip(rim_speed / FRICTION_RAMP_M_S, 1.0)
+    force += drive.back_emf * (1 + side * drive.emf_imbalance) * rim_speed
+    share = force / (drive.force_per_volt * (1 + side * drive.torque_imbalance) * max(battery_v, 1.0))
     size = min(abs(share), 1.0)
     if size * DUTY_MAX < 0.5:
         return 0
@@ -49,9 +62,29 @@ def force_to_duty(drive: Drive, force: float, speed: float, tilt_rate: float, ba
 
 
 @kernel
-def duty_to_share(duty: float, dead_band: float) -> float:
-    """The share of the battery's voltage that a duty really puts on the motor."""
-    return math.copysign(max(abs(duty) / DUTY_MAX - dead_band, 0.0) / (1 - dead_band), duty)
+def wheel_duties(
+    drive: Drive, steers: bool, left: float, right: float, speed: float, tilt_rate: float, turn_rate: float,
+    battery_v: float,
+) -> tuple[int, int]:  # fmt: skip
+    """For the left and right wheel's force. Unless the policy `steers`, both get one duty and the firmware steers."""
+    if not steers:
+        duty = force_to_duty(drive, BOTH, left + right, speed, tilt_rate, battery_v)
+        return duty, duty
+    outer = drive.half_track * turn_rate
+    return (
+        force_to_duty(drive, LEFT, 2 * left, speed - outer, tilt_rate, battery_v),
+        force_to_duty(drive, RIGHT, 2 * right, speed + outer, tilt_rate, battery_v),
+    )
+
+
+@kernel
+def duty_to_share(duty: float, dead_band: float, coasts: bool = False) -> float:
+    """The share of the battery's voltage that a duty really puts on the motor, while a current flows.
+
+    If the driver coasts, the current runs down against the battery between pulses, so a small duty acts backward.
+    """
+    beyond = (abs(duty) / DUTY_MAX - dead_band) / (1 - dead_band)
+    return math.copysign(1.0, duty) * (beyond if coasts else max(beyond, 0.0))
 
 
 @kernel

@@ -1,4 +1,9 @@
-"""A robot's true physics: the pendulum with motors, friction, backlash and battery sag."""
+"""A robot's true physics: the pendulum with two motors, friction, backlash and battery sag.
+
+Each tick first finds the force in each gearbox's teeth, and then moves the body under those forces by RK4.
+Forces, masses and dampings are at the wheel's rim. A wheel's are given as if both wheels were like it, so
+their mean acts on the body.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -7,20 +12,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.jit import kernel
-from sim.model.dynamics import GRAVITY, Pendulum, State, rim_response, rk4
-from sim.model.motors import TICK_S, Drive, duty_to_share, slew
+from sim.model.dynamics import (
+    GRAVITY,
+    Pendulum,
+    State,
+    Turning,
+    Yaw,
+    accelerations,
+    clip,
+    rim_response,
+    rk4,
+    turning_accelerations,
+)
+from sim.model.motors import BOTH, LEFT, RIGHT, TICK_S, Drive, duty_to_share, slew
 from sim.model.profile import Profile, RobotProfile
 
 Records = NDArray[np.void]
-ROLLING_RAMP_M_S = 0.005  # rolling resistance builds up over this speed, so that a step cannot overshoot rest
+Pair = tuple[float, float]  # left and right
+ROLLING_RAMP_M_S = 0.01  # the floor's drag builds up over this speed, so that a step cannot overshoot rest
+SCRUB_RADII = 2.0  # a tyre resists twisting as if its rolling resistance acted this many radii off its centre
+SWEEPS = 2  # over the two gearboxes, whose forces depend only weakly on each other
 
-# Forces and masses are for both wheels together, at the rim.
 PLANT = np.dtype(
     [
         (name, np.float64)
         for name in (
-            *("mass", "moment", "inertia", "radius", "rotor"),  # as in Pendulum
-            *("force_per_volt", "back_emf", "friction", "dead_band"),  # as in Drive
+            *("mass", "moment", "inertia", "rotor"),  # as in Pendulum
+            *Turning._fields,
+            *Drive._fields,
+            "coasts",  # 1 if the driver leaves the motor open between pulses
             "viscous",  # N s/m
             "rolling",  # N of the floor's drag
             "slack",  # m: half of the backlash
@@ -28,23 +48,32 @@ PLANT = np.dtype(
             "sag",  # V lost in the battery for each newton, at full duty
             "delay",  # s
             "metres_per_edge",
-            "tilt_bias",  # rad: what hold has not learned of the balance point
+            "balance_point",  # rad that the IMU reads when balanced
+            "tilt_bias",  # rad: what hold has not learned of that
             "tilt_noise",  # rad
             "gyro_noise",  # rad/s
+            *("downhill_ahead", "downhill_left"),  # N of the weight that pull along the floor, at heading zero
         )
     ]
 )
 
 
-class Motion(NamedTuple):
-    body: State
-    rotor_speed: float  # m/s at the rim, relative to the body
+class Gear(NamedTuple):
+    speed: float  # m/s of the rotor, relative to the body
     gap: float  # m: how far the rotor is ahead of the wheel, within the slack
+    force: float  # N in the teeth
     duty: float
 
 
+class Motion(NamedTuple):
+    body: State
+    yaw: Yaw
+    left: Gear
+    right: Gear
+
+
 def plant_of(robot: RobotProfile) -> Records:
-    """The profile's robot exactly, as an array of one record."""
+    """The profile's robot exactly, on a level floor, as an array of one record."""
     body, motor, radius = robot.body, robot.motor, robot.wheels.radius_m
     drive = Drive.of(robot)
     values = drive._asdict() | {
@@ -52,6 +81,9 @@ def plant_of(robot: RobotProfile) -> Records:
         "moment": body.mass_kg * body.com_height_m,
         "inertia": body.inertia + body.mass_kg * body.com_height_m**2,
         "rotor": 2 * motor.rotor_inertia / radius**2,
+        "yaw_inertia": robot.yaw_inertia + robot.wheels.mass_kg * drive.half_track**2,
+        "swing": body.inertia + body.mass_kg * body.com_height_m**2,  # as for a body with no depth
+        "coasts": motor.coasts,
         "viscous": 2 * motor.viscous_nms / radius**2,
         "rolling": robot.wheels.rolling_resistance * body.mass_kg * GRAVITY,
         "slack": math.radians(motor.backlash_deg) * radius / 2,
@@ -59,9 +91,10 @@ def plant_of(robot: RobotProfile) -> Records:
         "sag": robot.battery.resistance_ohm * motor.stall_current_a * radius / motor.stall_torque_nm,
         "delay": robot.link.delay_ms / 1000,
         "metres_per_edge": robot.metres_per_edge,
-        "tilt_bias": 0.0,
+        "balance_point": math.radians(robot.calibration.balance_point_deg),
         "tilt_noise": math.radians(robot.sensors.tilt_noise_deg),
         "gyro_noise": math.radians(robot.sensors.gyro_noise_dps),
+        **dict.fromkeys(("tilt_bias", "downhill_ahead", "downhill_left"), 0.0),
     }
     return np.array([tuple(values[name] for name in PLANT.names or ())], PLANT)
 
@@ -84,50 +117,108 @@ def rim_mass(p: Any) -> float:
 
 
 @kernel
-def tick(p: Any, felt_mass: float, motion: Motion, old: float, new: float, old_share: float) -> Motion:
-    """One device tick, of which the `old` duty has the first `old_share` and the `new` one the rest."""
-    first, second = slew(old, motion.duty), slew(new, motion.duty)
-    share = old_share * duty_to_share(first, p.dead_band)
-    share += (1 - old_share) * duty_to_share(second, p.dead_band)
-    # RK4 needs steps no longer than the motors' time constant.
-    steps = int(TICK_S * (p.back_emf + p.viscous) / felt_mass) + 1
-    body, rotor_speed, gap = motion.body, motion.rotor_speed, motion.gap
-    for _ in range(steps):
-        body, rotor_speed, gap = _step(p, felt_mass, body, rotor_speed, gap, share, TICK_S / steps)
-    return Motion(body, rotor_speed, gap, first if old_share >= 1 else second)
+def rim_speeds(p: Any, body: State, turn_rate: float) -> Pair:
+    """Relative to the body."""
+    rolling = body[1] - p.radius * body[3]
+    return rolling - p.half_track * turn_rate, rolling + p.half_track * turn_rate
 
 
 @kernel
-def _step(
-    p: Any, felt_mass: float, state: State, rotor_speed: float, gap: float, share: float, dt: float
-) -> tuple[State, float, float]:
-    load = share * p.force_per_volt * p.battery_v - p.back_emf * rotor_speed
-    push = share * p.force_per_volt * (p.battery_v - p.sag * share * load)
-    damping = p.back_emf + p.viscous
-    floor = -p.rolling * min(max(state[1] / ROLLING_RAMP_M_S, -1.0), 1.0)
+def tick(
+    p: Any, turning: Turning | None, motion: Motion, old: Pair, new: Pair, old_share: float, push: float
+) -> Motion:
+    """One device tick, of which the `old` duties have the first `old_share` and the `new` ones the rest.
 
-    if abs(gap) >= p.slack:
-        # Dry friction is whatever would stop the rotor within the step, up to its limit.
-        net = push - min(max(push + felt_mass * rotor_speed / dt, -p.friction), p.friction)
-        geared = Pendulum(p.mass, p.moment, p.inertia, GRAVITY, p.radius, p.rotor, damping)
-        after = rk4(geared, state, net + floor, -net * p.radius, dt)
-        rim = after[1] - p.radius * after[3]
-        through_teeth = net - damping * (rim + rotor_speed) / 2 - p.rotor * (rim - rotor_speed) / dt
-        if through_teeth * gap >= 0:
-            return after, rim, gap
+    `push` is newtons from outside, forward and at the centre of mass. With no `turning` the firmware steers,
+    so the heading is held and both wheels move as the left one does.
+    """
+    body = Pendulum(p.mass, p.moment, p.inertia, GRAVITY, p.radius, 0.0, 0.0)
+    (_, speed, tilt, tilt_rate), (heading, turn_rate) = motion.body, motion.yaw
+    drag_left = p.rolling * clip((speed - p.half_track * turn_rate) / ROLLING_RAMP_M_S, 1.0)
+    drag_right = p.rolling * clip((speed + p.half_track * turn_rate) / ROLLING_RAMP_M_S, 1.0)
+    scrub = SCRUB_RADII * p.radius * p.rolling * clip(p.half_track * turn_rate / ROLLING_RAMP_M_S, 1.0)
+    downhill = p.downhill_ahead
+    if turning is not None:
+        downhill = downhill * math.cos(heading) + p.downhill_left * math.sin(heading)
+    force, torque = push + downhill - (drag_left + drag_right) / 2, push * p.moment / p.mass
+    twist = p.half_track * (drag_left - drag_right) / 2 - scrub
 
-    # The teeth have parted: body and rotor move on their own until they meet again.
-    free = Pendulum(p.mass, p.moment, p.inertia, GRAVITY, p.radius, 0.0, 0.0)
-    x, speed, tilt, tilt_rate = rk4(free, state, floor, 0.0, dt)
-    momentum = p.rotor * rotor_speed + push * dt
-    momentum -= min(max(momentum, -p.friction * dt), p.friction * dt)
-    spun = momentum / (p.rotor + damping * dt)
-    gap += (spun + rotor_speed) / 2 * dt - (x - state[0]) + p.radius * (tilt - state[2])
-    if abs(gap) >= p.slack:
-        gap = math.copysign(p.slack, gap)
-        ahead, pitch = rim_response(free)
-        impulse = (spun - speed + p.radius * tilt_rate) / (1 / p.rotor + ahead - p.radius * pitch)
-        speed += ahead * impulse
-        tilt_rate += pitch * impulse
-        spun -= impulse / p.rotor
-    return (x, speed, tilt, tilt_rate), spun, gap
+    # The rims' speeds at the end of the tick with no force in the teeth, and what each newton there adds.
+    a, b, c = turning_accelerations(body, turning, speed, tilt, tilt_rate, turn_rate, force, torque, twist)
+    free = rim_speeds(p, (0.0, speed + a * TICK_S, 0.0, tilt_rate + b * TICK_S), turn_rate + c * TICK_S)
+    a, b = accelerations(Pendulum(p.mass, p.moment, p.inertia, 0.0, p.radius, 0.0, 0.0), 0.0, tilt, 0.0, 1.0, -p.radius)
+    together = (a - p.radius * b) * TICK_S
+
+    if turning is None:
+        motor = _motor(p, BOTH, motion.left, old[0], new[0], old_share)
+        left = right = _mesh(p, motor, motion.left, free[0], together)
+    else:
+        apart = p.half_track * p.half_track / turning.yaw_inertia * TICK_S
+        own, other = (together + apart) / 2, (together - apart) / 2
+        left_motor = _motor(p, LEFT, motion.left, old[0], new[0], old_share)
+        right_motor = _motor(p, RIGHT, motion.right, old[1], new[1], old_share)
+        left, right = motion.left, motion.right
+        for _ in range(SWEEPS):
+            left, right = (
+                _mesh(p, left_motor, motion.left, free[0] + other * right.force, own),
+                _mesh(p, right_motor, motion.right, free[1] + other * left.force, own),
+            )
+    drive = (left.force + right.force) / 2
+    twist += p.half_track * (right.force - left.force) / 2
+    state, yaw = rk4(body, turning, motion.body, motion.yaw, force + drive, torque - drive * p.radius, twist, TICK_S)
+    return Motion(state, yaw, left, right)
+
+
+class _Motor(NamedTuple):
+    """What acts on a rotor during a tick."""
+
+    push: float
+    damping: float
+    friction: float
+    duty: float  # at its end
+
+
+@kernel
+def _motor(p: Any, side: int, gear: Gear, old: float, new: float, old_share: float) -> _Motor:
+    first, second = slew(old, gear.duty), slew(new, gear.duty)
+    old_push, old_emf = _winding(p, side, first, gear.speed)
+    new_push, new_emf = _winding(p, side, second, gear.speed)
+    return _Motor(
+        new_push + old_share * (old_push - new_push),
+        new_emf + old_share * (old_emf - new_emf) + p.viscous,
+        p.friction * (1 + side * p.friction_imbalance),
+        first if old_share >= 1 else second,
+    )
+
+
+@kernel
+def _winding(p: Any, side: int, duty: float, speed: float) -> Pair:
+    """The push of a duty on a motor at rest, and the back-EMF's damping."""
+    per_volt, back_emf = p.force_per_volt * (1 + side * p.torque_imbalance), p.back_emf * (1 + side * p.emf_imbalance)
+    share = duty_to_share(duty, p.dead_band, p.coasts != 0)
+    load = share * per_volt * p.battery_v - back_emf * speed
+    if p.coasts and duty * load <= 0:  # such a driver passes current only the way that it drives
+        return 0.0, 0.0
+    return share * per_volt * (p.battery_v - p.sag * share * load), back_emf
+
+
+@kernel
+def _mesh(p: Any, motor: _Motor, gear: Gear, rim_speed: float, compliance: float) -> Gear:
+    """A gearbox after the tick. The rim ends at `rim_speed`, plus `compliance` for each newton in the teeth."""
+    # The damping acts on the mean of the two speeds, or on more of the later one where that would overshoot.
+    damped = motor.damping * TICK_S
+    early = min(damped / 2, p.rotor)
+    momentum, inertia = (p.rotor - early) * gear.speed + motor.push * TICK_S, p.rotor + damped - early
+    friction = motor.friction * TICK_S
+
+    speed = (momentum - clip(momentum, friction)) / inertia
+    gap = gear.gap + (speed - rim_speed) * TICK_S
+    if abs(gap) <= p.slack:
+        return Gear(speed, gap, 0.0, motor.duty)
+
+    # The teeth meet, so rotor and wheel share their momentum. Dry friction takes what it can of that.
+    gap = clip(gap, p.slack)
+    matched, wheel_mass = rim_speed + (gap - gear.gap) / TICK_S, TICK_S / compliance
+    momentum += wheel_mass * matched
+    speed = (momentum - clip(momentum, friction)) / (inertia + wheel_mass)
+    return Gear(speed, gap, (speed - matched) / compliance, motor.duty)

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sim.model.estimates import ESTIMATES, body_inertia, rotor_inertia
+from sim.model.boards import BoardName
+from sim.model.estimates import ESTIMATES, body_inertia, rotor_inertia, yaw_inertia
 
 DIRECTIONS = {
     "forward": (1, 0, 0),
@@ -20,10 +21,8 @@ DIRECTIONS = {
     "down": (0, 0, -1),
 }
 
-Direction = Annotated[
-    Literal["forward", "back", "left", "right", "up", "down"],
-    BeforeValidator(lambda word: str(word).strip().lower()),
-]
+_ANY_CASE = BeforeValidator(lambda word: str(word).strip().lower())
+Direction = Annotated[Literal["forward", "back", "left", "right", "up", "down"], _ANY_CASE]
 Sign = Literal[1, -1]
 Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
 Pin = Annotated[
@@ -53,6 +52,9 @@ class Body(Section):
     inertia_kgm2: float | None = number(
         "pitch inertia about the centre of mass; estimated if left out", "kg m^2", 1e-5, 5, None
     )
+    yaw_inertia_kgm2: float | None = number(
+        "the whole robot's inertia when turning; estimated if left out", "kg m^2", 1e-5, 10, None
+    )
     floor_tilt_deg: float = number("tilt at which the body touches the floor", "degrees", 25, 90, 75.0)
 
     @property
@@ -79,6 +81,10 @@ class Motor(Section):
     friction_nm: float = estimated("dry friction at the wheel", "N m", 0, 1)
     viscous_nms: float = number("viscous friction at the wheel", "N m s", 0, 0.1, 0.0)
     backlash_deg: float = number("free play of the wheel", "degrees", 0, 10, 2.0)
+    torque_imbalance: float = number("how far the left motor's torque is above the mean", "share", -0.4, 0.4, 0.0)
+    speed_imbalance: float = number("how far its no-load speed is above the mean", "share", -0.4, 0.4, 0.0)
+    friction_imbalance: float = number("how far its friction is above the mean", "share", -1, 1, 0.0)
+    coasts: bool = Field(False, description="the driver lets the motor coast between pulses (true or false)")
 
     @property
     def rotor_inertia(self) -> float:
@@ -178,6 +184,9 @@ class _Profile(Section):
 class RobotProfile(_Profile):
     """A wheeled pendulum with DC motors."""
 
+    board: Annotated[BoardName, _ANY_CASE] = Field(
+        "atmega328p", description="the microcontroller, which sets a policy's size (atmega328p, stm32f103 or esp32)"
+    )
     body: Body
     wheels: Wheels
     motor: Motor
@@ -211,6 +220,11 @@ class RobotProfile(_Profile):
     @property
     def dt(self) -> float:
         return 1 / self.link.rate_hz
+
+    @property
+    def yaw_inertia(self) -> float:
+        body, wheels = self.body, self.wheels
+        return body.yaw_inertia_kgm2 or yaw_inertia(body.mass_kg, wheels.mass_kg, wheels.track_m, body.depth_m)
 
     @property
     def metres_per_edge(self) -> float:

@@ -4,10 +4,10 @@ import math
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sim.model.dynamics import State
+from sim.model.motors import FORCE_MAX
 from sim.model.profile import Profile, RobotProfile
+from sim.render.scene import Scene
 from sim.render.text import half_width_m
-from sim.tasks.task import FORCE_MAX
 
 WIDTH, HEIGHT, FLOOR = 640, 272, 224
 PAPER, INK, GREY, BODY, GOAL, FORCE = "#fafaf7", "#23272e", "#9aa0a8", "#2f6fb3", "#2e9160", "#d9542b"
@@ -26,8 +26,8 @@ class Painter:
             sizes = self._half_width / 18, 2 * profile.cart.half_length_m, self._half_width / 30
         self._radius, self._height, self._depth = (size * self._per_metre for size in sizes)
 
-    def draw(self, state: State, force: float, caption: str = "") -> Image.Image:
-        x, _, tilt, _ = state
+    def draw(self, scene: Scene, caption: str = "") -> Image.Image:
+        x, tilt, force = scene.x, scene.theta, scene.force
         picture = self._paper.copy()
         self._pen = ImageDraw.Draw(picture)
         reach = 0.8 * self._half_width

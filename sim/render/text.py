@@ -2,8 +2,8 @@
 
 import math
 
-from sim.model.dynamics import State
 from sim.model.profile import Profile, RobotProfile
+from sim.render.scene import Scene
 
 COLUMNS = 41
 
@@ -15,8 +15,8 @@ def half_width_m(profile: Profile) -> float:
     return max(2.4, 4.8 * profile.cart.half_length_m)
 
 
-def text_line(profile: Profile, state: State, force: float) -> str:
-    x, _, tilt, _ = state
+def text_line(profile: Profile, scene: Scene) -> str:
+    x, tilt, force = scene.x, scene.theta, scene.force
     floor = ["_"] * COLUMNS
     floor[COLUMNS // 2] = "+"
     at = round((x / half_width_m(profile) + 1) * (COLUMNS // 2))

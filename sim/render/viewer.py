@@ -8,6 +8,7 @@ from collections import deque
 
 from sim.model.profile_file import parse_profile
 from sim.render.picture import Painter
+from sim.render.scene import Scene
 
 
 def main() -> None:
@@ -24,14 +25,14 @@ def main() -> None:
         sys.exit(f'No window can open ({error}). It needs a display and tkinter; render_mode="rgb_array" does not.')
     root.title(profile.name)
     painter, newest = Painter(profile, zoom=2), deque[bytes](maxlen=1)
-    photo = ImageTk.PhotoImage(painter.draw((0, 0, 0, 0), 0).reduce(2))
+    photo = ImageTk.PhotoImage(painter.draw(Scene()).reduce(2))
     tkinter.Label(root, image=photo, borderwidth=0).pack()
     reader = threading.Thread(target=newest.extend, args=[lines], daemon=True)
     reader.start()
 
     def refresh() -> None:
         if newest:
-            photo.paste(painter.draw(*json.loads(newest.pop())).reduce(2))
+            photo.paste(painter.draw(Scene(*json.loads(newest.pop()))).reduce(2))
         root.after(15, refresh if reader.is_alive() else root.destroy)
 
     refresh()

@@ -8,8 +8,8 @@ import threading
 import time
 from contextlib import suppress
 
-from sim.model.dynamics import State
 from sim.model.profile import Profile
+from sim.render.scene import Scene
 
 
 class Window:
@@ -19,10 +19,10 @@ class Window:
         self._lines.put(profile.model_dump_json())
         threading.Thread(target=self._feed, name="window", daemon=True).start()
 
-    def show(self, state: State, force: float, paced: bool) -> None:
+    def show(self, scene: Scene, paced: bool) -> None:
         """With `paced`, wait so that a simulation plays in real time."""
         with suppress(queue.Full):
-            self._lines.put_nowait(json.dumps([state, force]))
+            self._lines.put_nowait(json.dumps(scene))
         if paced:
             time.sleep(max(self._shown_at + self._dt - time.perf_counter(), 0))
             self._shown_at = time.perf_counter()

@@ -1,87 +1,165 @@
-"""The task, which is the same in simulation and on the robot: spaces, reward and info."""
+"""A task: what is observed, what the action means, and what is asked for, paid for and trained against."""
 
+import difflib
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from sim.errors import InputError, RobotError
-from sim.jit import kernel
-from sim.model.dynamics import State
+from sim.errors import InputError, require_within
+from sim.model.limits import Envelope
+from sim.model.motors import FORCE_MAX
+from sim.model.profile import CartPole, Profile, RobotProfile
+from sim.model.randomise import Disturbances
+from sim.tasks.signals import OBSERVABLE
 
-FORCE_MAX = 10.0  # N
-OBSERVATION_MAX = (5.0, 5.0, math.pi, 10.0)
 EPISODE_STEPS = 500
-GOAL_RANGE_M = 0.3
-STATE_NAMES = ("x", "x_dot", "theta", "theta_dot")
+GOAL_MAX_M = 0.3
 
 Array = NDArray[np.float32]
 Info = dict[str, Any]
 Step = tuple[Array, float, bool, bool, Info]
-Controller = Callable[[Array], Array]  # one observation or a batch of them, to forces
-Reward = Callable[[Array, Array], Any]  # observations (..., 4) and applied forces (...), to rewards (...)
+Controller = Callable[[Array], Any]  # from an observation to an action
+Formula = Callable[[Any], Any]  # from Signals to one value for each robot
+Reward = Callable[[Array, Array], Any]  # from observations (..., n) and applied forces (...), to rewards (...)
 
 
-def observation_space() -> "Box[np.float32]":
-    high = np.array(OBSERVATION_MAX, np.float32)
-    return Box(-high, high, dtype=np.float32)
+@dataclass(frozen=True)
+class Commands:
+    """The ranges from which commands are drawn, either way. A robot that cannot go so fast gets less."""
+
+    goal_m: float = 0.0  # once for each episode
+    speed_m_s: float = 0.0
+    turn_rad_s: float = 0.0
+    every_s: float = 2.0  # on average
+    zero_share: float = 0.4  # how often the speed is zero, and likewise the turn
+
+    def __post_init__(self) -> None:
+        require_within(
+            self, goal_m=(0, GOAL_MAX_M), speed_m_s=(0, 5), turn_rad_s=(0, 10), every_s=(0.1, 1000), zero_share=(0, 1)
+        )
 
 
-def action_space() -> "Box[np.float32]":
-    return Box(-FORCE_MAX, FORCE_MAX, (1,), np.float32)
+@dataclass(frozen=True)
+class Bounds:
+    """Where hold takes over. Each counts only where it is tighter than the robot's own envelope."""
+
+    tilt_rad: float = 1.0
+    speed_m_s: float = 5.0
+    turn_rad_s: float = 10.0
+    travel_m: float = 5.0
+
+    def __post_init__(self) -> None:
+        require_within(self, tilt_rad=(0.05, 1), speed_m_s=(0.1, 5), turn_rad_s=(0.5, 10), travel_m=(0.15, 5))
 
 
-@kernel
-def reward(x: Any, speed: Any, tilt: Any, tilt_rate: Any) -> Any:
-    """For numbers or arrays."""
-    cost = 0.1 * x * x + 0.1 * speed * speed + tilt * tilt + 0.1 * tilt_rate * tilt_rate
-    return 0.5 * ((np.abs(tilt) < 0.05) & (np.abs(x) < 0.1)) - cost
+@dataclass(frozen=True)
+class Task:
+    """Derive your own from a built-in one: `sim.load_task("drive").changed(name="mine", reward=...)`.
+
+    `reward` and `ends` get the signals after each step, as attributes that hold an array with one entry for
+    each robot. They are code, so a policy file holds all but them.
+    """
+
+    name: str
+    observe: Sequence[str]
+    steers: bool  # if so, the action is a left and a right force within +-1; if not, one force in newtons
+    reward: Formula
+    ends: Formula | None = None
+    commands: Commands = Commands()
+    disturbances: Disturbances = Disturbances()
+    bounds: Bounds = Bounds()
+    lacks_code: bool = False  # it came from a policy file, and a built-in reward stands in for its own code
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not 0 < len(self.name) <= 80:
+            raise InputError(f"A task's name is {self.name!r:.40}, but must be text of up to 80 characters.")
+        object.__setattr__(self, "observe", _checked_names(self.observe))
+        for name, kind in (("commands", Commands), ("disturbances", Disturbances), ("bounds", Bounds)):
+            if not isinstance(getattr(self, name), kind):
+                raise InputError(f"The task's {name} must be a sim.{kind.__name__}(...).")
+        if not callable(self.reward) or not (self.ends is None or callable(self.ends)):
+            raise InputError("A task's reward and ends are functions of the signals, such as `lambda s: -s.x**2`.")
+        if self.commands.turn_rad_s and not self.steers:
+            raise InputError("A task that does not steer cannot be asked to turn. Derive it from 'drive'.")
+
+    def changed(self, **changes: Any) -> Self:
+        for name in changes.keys() - (known := [field.name for field in fields(self)][:-1]):
+            raise InputError(f"A task has no {name!r}. It has {', '.join(known)}.")
+        return replace(self, **changes, lacks_code=self.lacks_code and "reward" not in changes)
+
+    def with_reward(self, reward: Reward | None) -> Self:
+        """With a reward that is written as `reward(observation, force)`, if one is given."""
+        if reward is None:
+            return self
+
+        def of_signals(signals: Any) -> Any:
+            observations = np.stack([getattr(signals, name) for name in self.observe], -1, dtype=np.float32)
+            return reward(observations, signals.force.astype(np.float32))
+
+        return self.changed(reward=of_signals)
+
+    @property
+    def outputs(self) -> int:
+        return 2 if self.steers else 1
+
+    @property
+    def action_max(self) -> float:
+        return 1.0 if self.steers else FORCE_MAX
+
+    @property
+    def typical(self) -> Array:
+        """The usual size of each observation."""
+        return np.array([OBSERVABLE[name].typical for name in self.observe], np.float32)
+
+    def observation_space(self) -> "Box[np.float32]":
+        high = np.array([OBSERVABLE[name].bound for name in self.observe], np.float32)
+        return Box(-high, high, dtype=np.float32)
+
+    def action_space(self) -> "Box[np.float32]":
+        return Box(-self.action_max, self.action_max, (self.outputs,), np.float32)
+
+    def envelope(self, robot: RobotProfile) -> Envelope:
+        own, bounds = Envelope.of(robot), self.bounds
+        return own._replace(
+            tilt_max=min(own.tilt_max, bounds.tilt_rad),
+            speed_max=min(own.speed_max, bounds.speed_m_s),
+            turn_max=min(own.turn_max, bounds.turn_rad_s),
+            travel_max=min(own.travel_max, bounds.travel_m),
+        )
+
+    def check_fits(self, profile: Profile) -> None:
+        if isinstance(profile, CartPole) and (self.steers or self.disturbances != Disturbances()):
+            raise InputError(
+                f"The task {self.name!r} steers or has disturbances, and the cart-pole has neither. "
+                "Choose a real robot, such as `reference`."
+            )
+
+    def action_of(self, action: Any) -> tuple[float, float]:
+        """The first and the last number of an action, which must be finite and of the right size."""
+        try:
+            numbers = (action if type(action) is np.ndarray else np.asarray(action)).ravel().tolist()
+            if len(numbers) == self.outputs and math.isfinite(numbers[0] + numbers[-1]):
+                return float(numbers[0]), float(numbers[-1])
+        except (TypeError, ValueError):
+            pass
+        wanted = "one finite force in newtons, such as [2.5]"
+        wanted = "two finite numbers, left and right, such as [0.1, -0.1]" if self.steers else wanted
+        raise InputError(f"The action is {action!r}. It must be {wanted}.")
 
 
-@kernel
-def clip(value: float, bound: float) -> float:
-    return min(max(value, -bound), bound)
-
-
-@kernel
-def observe(state: State, out: Array) -> None:
-    for i in range(4):
-        out[i] = clip(state[i], OBSERVATION_MAX[i])
-
-
-def force_of(action: Any) -> float:
-    """The one finite number in an action."""
-    try:
-        force = float(action.item() if type(action) is np.ndarray else np.asarray(action).item())
-    except (TypeError, ValueError):
-        force = math.nan
-    if not math.isfinite(force):
-        raise InputError(f"The action is {action!r}. It must be one finite force in newtons, such as [2.5].")
-    return force
-
-
-def step_info(state: State, force: float, step: int) -> Info:
-    x, speed, tilt, tilt_rate = state
-    return {
-        "x": x,
-        "x_dot": speed,
-        "theta": tilt,
-        "theta_dot": tilt_rate,
-        "force_applied": force,
-        "episode_step": step,
-    }
-
-
-def no_episode() -> RobotError:
-    return RobotError("No episode is running: it has ended or not begun. Call reset() before step().")
-
-
-@kernel
-def all_finite(values: Array) -> bool:
-    bad = 0
-    for i in range(len(values)):
-        bad += not abs(values[i]) < np.inf
-    return bad == 0
+def _checked_names(names: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(names, str) or not isinstance(names, Sequence) or not names:
+        raise InputError(f"A task observes {names!r}. Give a list of signals, such as ['theta', 'theta_dot'].")
+    for name in names:
+        if not isinstance(name, str) or name not in OBSERVABLE:
+            close = difflib.get_close_matches(str(name), OBSERVABLE, n=1)
+            advice = f"Did you mean {close[0]}? " if close else ""
+            raise InputError(f"There is no signal {name!r}. {advice}The signals are {', '.join(OBSERVABLE)}.")
+        if names.count(name) > 1:
+            raise InputError(f"A task observes {name} twice. Remove one.")
+    return tuple(names)

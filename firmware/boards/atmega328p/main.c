@@ -66,7 +66,7 @@ static void tick(void)
 
 int main(void)
 {
-    robot_init(&robot, &(BoardInfo){PIN_HASH, IMAGE_ID, GPIOR0 != 0});
+    robot_init(&robot, &(BoardInfo){PIN_HASH, IMAGE_ID, STORE_BYTES, BOARD_ATMEGA328P, GPIOR0 != 0});
     battery_read();
     i2c_restart();
     motors_start();

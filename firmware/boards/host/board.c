@@ -51,7 +51,7 @@ EXPORT void host_boot(Board *board, Wires *wires, const uint8_t *store, uint8_t 
                       uint32_t pin_hash, int watchdog_reset)
 {
     *board = (Board){.wires = wires, .store = store, .sent = sent, .sent_capacity = capacity};
-    robot_init(&board->robot, &(BoardInfo){.pin_hash = pin_hash, .watchdog_reset = watchdog_reset});
+    robot_init(&board->robot, &(BoardInfo){pin_hash, 0, STORE_BYTES, BOARD_ATMEGA328P, watchdog_reset});
     finish(board);
 }
 

@@ -1,0 +1,86 @@
+"""A policy's file. It holds arrays and JSON, never code."""
+
+import json
+import zipfile
+import zlib
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from hil.policy.memory import Term
+from hil.policy.network import Activation, Layer, Network
+from sim.errors import InputError
+from sim.files import Kind, StrPath, check_readable, replacing
+from sim.tasks.balance import BALANCE
+from sim.tasks.loading import TaskDescription
+
+FORMAT = 2
+LIMIT_BYTES = 40_000_000
+
+Fitted = dict[str, float]  # the values that one fine-tuning set, by dotted name
+
+
+class Description(BaseModel):
+    """The defaults are what format 1 meant."""
+
+    format: int = FORMAT
+    activations: list[str]
+    alphas: dict[int, float] = {}  # by the layer's number
+    task: TaskDescription = TaskDescription.of(BALANCE)
+    memory: dict[str, Annotated[Term, Field(discriminator="kind")]] = {}
+    robot: dict[str, Any]
+    fitted_from: dict[str, Any] | None
+    earlier_fits: list[Fitted] = []
+
+
+def write(path: StrPath, network: Network, **described: Any) -> None:
+    description = Description(
+        activations=[layer.activation.name.lower() for layer in network.layers],
+        alphas={number: layer.alpha for number, layer in enumerate(network.layers) if layer.alpha},
+        **described,
+    )
+    arrays: dict[str, Any] = {"description": description.model_dump_json(), "linear": network.linear}
+    for number, layer in enumerate(network.layers):
+        arrays |= {f"{part}_{number}": getattr(layer, part) for part in ("weights", "biases", "gate")}
+    with replacing(path, Kind.POLICY) as scratch, scratch.open("wb") as file:
+        np.savez(file, **{name: values for name, values in arrays.items() if values is not None})
+
+
+def read(path: StrPath) -> tuple[Network, Description]:
+    file = check_readable(path, "policy", LIMIT_BYTES)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LIMIT_BYTES:
+                raise InputError(f"It unpacks to more than {LIMIT_BYTES:,} bytes.")
+            if "policy.pth" in archive.namelist():
+                raise InputError("It is a Stable-Baselines3 model. Convert it with Policy.from_sb3.")
+        with np.load(file, allow_pickle=False) as arrays:
+            return _from_arrays(arrays)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    except (zipfile.BadZipFile, zlib.error, ValidationError, ValueError, KeyError, TypeError, OSError,
+            EOFError, RuntimeError, MemoryError):  # fmt: skip
+        raise InputError(f"{file} is damaged, or is not a policy. Make one with `hil train`.") from None
+
+
+def _from_arrays(arrays: Any) -> tuple[Network, Description]:
+    data = json.loads(str(arrays["description"]))
+    if data["format"] not in (1, FORMAT):
+        raise InputError(f"It has format {data['format']!r}, and this version reads 1 and 2. Upgrade the package.")
+    description = Description.model_validate(data)
+
+    def array(name: str, required: bool = True) -> Any:
+        values = arrays[name] if required else arrays.get(name)
+        if values is not None and values.dtype != np.float32:
+            raise TypeError(values.dtype)
+        return values
+
+    layers = [
+        Layer(
+            array(f"weights_{number}"), array(f"biases_{number}"), Activation[activation.upper()],
+            description.alphas.get(number, 0.0), array(f"gate_{number}", required=False),
+        )
+        for number, activation in enumerate(description.activations)
+    ]  # fmt: skip
+    return Network(layers, array("linear", required=False)), description

@@ -1,0 +1,22 @@
+"""Telemetry's counts in SI units."""
+
+from collections import namedtuple
+from operator import truediv
+from typing import Any
+
+from hil.link.messages import Telemetry
+from sim.model.sensors import Estimate
+from sim.tasks.signals import SIGNALS
+
+Reading: Any = namedtuple("Reading", [signal.name for signal in SIGNALS])  # type: ignore[misc]
+_SCALES = [float(signal.scale) for signal in SIGNALS]
+
+
+def reading_of(telemetry: Telemetry) -> Any:
+    """Each signal by its name, with x from home."""
+    return Reading._make(map(truediv, telemetry.signals, _SCALES))
+
+
+def estimate_of(seen: Any) -> Estimate:
+    """The part of a Reading that the envelope bounds."""
+    return Estimate(seen.x, seen.x_dot, seen.theta, seen.theta_dot, seen.y, seen.heading, seen.turn_rate)
