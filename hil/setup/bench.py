@@ -10,7 +10,7 @@ import numpy as np
 from hil.link.config import ADC_VOLTS_PER_COUNT
 from hil.link.connection import Connection
 from hil.link.messages import ACCEL_COUNTS_PER_G, GYRO_COUNTS_PER_RAD_S, Cause, Cue, Flag, Prompt, Raw, Test, Want
-from hil.robot.causes import RESTARTED, describe
+from hil.robot.causes import Fault
 from hil.robot.stand import STAND_UP_S, Say
 from sim.errors import RobotError
 
@@ -78,11 +78,11 @@ class Bench:
         state = self.link.telemetry
         self._imu_misses = 0 if raw.imu_ok else self._imu_misses + 1
         if not state.flags & Flag.CONFIGURED:
-            raise RobotError(RESTARTED)
+            raise Fault(Cause.RESTARTED)
         if self.imu_passed and self._imu_misses > 2:
-            raise RobotError(describe(Cause.IMU))
+            raise Fault(Cause.IMU)
         if self.battery_passed and state.flags & Flag.BATTERY_LOW:
-            raise RobotError(describe(Cause.BATTERY_OFF if self.volts < USB_V else Cause.BATTERY_LOW))
+            raise Fault(Cause.BATTERY_OFF if self.volts < USB_V else Cause.BATTERY_LOW)
 
     def drive(self, duties: tuple[int, int]) -> Reading:
         """The device stops the wheels by itself unless this is called every step."""

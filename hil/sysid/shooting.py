@@ -134,7 +134,7 @@ class Search:
 
 def _scaled_errors(segments: Segments, robot: RobotProfile, tilt_offset: float = 0.0) -> np.ndarray:
     balance_point = math.radians(robot.calibration.balance_point_deg) + tilt_offset
-    errors = segments.errors(robot, balance_point)[:, WARM_UP + 1 :] / ERROR_SIZES
+    errors = segments.errors(robot, balance_point)[:, WARM_UP + 1 :, :3] / ERROR_SIZES
     return np.asarray(errors.reshape(len(segments), -1))
 
 
