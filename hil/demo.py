@@ -4,16 +4,16 @@ from dataclasses import asdict
 from typing import Any
 
 from hil.boards.deploy import deploy
-from hil.learn.evaluation import Progress
 from hil.learn.finetuning import finetune
 from hil.learn.training import train
 from hil.link.messages import Prompt
 from hil.mock.device import Mock
 from hil.mock.judge import judge
+from hil.progress import Progress
 from hil.robot.env import RobotEnv
 from hil.robot.stand import Say, wait_for_pick_up
 from sim.model.profile import RobotProfile
-from sim.model.regulator import lqr
+from sim.tasks.lqr import lqr
 
 ALONE_S = 20.0
 

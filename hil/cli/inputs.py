@@ -1,15 +1,17 @@
-"""From options to the profile, policy and port that they mean."""
+"""From options to the profile, task and controller that they mean."""
 
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError
+from sim.files import defined_in, explain
 from sim.model.profile import Profile
 from sim.model.profile_file import load_profile
 
 if TYPE_CHECKING:
     from hil.policy.policy import Policy
+    from sim.tasks.task import Task
 
 LOCAL_PROFILE = "robot.toml"
 
@@ -33,7 +35,48 @@ def chosen_profile(options: Namespace, policy: "Policy | None" = None, *, hardwa
 
 
 def chosen_policy(options: Namespace) -> "Policy | None":
-    """None stands for the profile's LQR."""
+    """None for the profile's LQR, for a controller in a Python file, and where none is named."""
     from hil.policy.policy import Policy
 
-    return None if options.policy in (None, "lqr") else Policy.load(options.policy)
+    name = str(options.policy or "lqr").lower()
+    return None if name == "lqr" or name.endswith(".py") else Policy.load(options.policy)
+
+
+def chosen_controller(options: Namespace, *, hardware: bool = False) -> tuple[Any, Profile, "Task"]:
+    """With the profile to run it with, and its task."""
+    from sim.tasks.loading import load_task
+    from sim.tasks.lqr import lqr
+
+    policy = chosen_policy(options)
+    profile = chosen_profile(options, policy, hardware=hardware)
+    task = load_task(options.task or (policy.task if policy else "balance"))
+    if policy:
+        task.check_same_spaces(policy.task)
+        return policy, policy.profile_for(profile), task
+    if str(options.policy).lower().endswith(".py"):
+        return _from_file(Path(options.policy)), profile, task
+    return lqr(profile, task=task), profile, task
+
+
+def scored_by(task: "Task") -> str:
+    """A sentence for a report whose returns are not those of the policy's own reward. Otherwise empty."""
+    return task.lacks_code * (
+        f"\nThe task {task.name!r} has code of your own, which a policy file does not hold, so this is the "
+        "built-in reward. Add --task FILE.py to use yours."
+    )
+
+
+def _from_file(path: Path) -> Any:
+    """An error in the user's function names its line, with no traceback."""
+    controller: Any = defined_in(path, "controller")
+    if not callable(controller) or hasattr(controller, "predict") or hasattr(controller, "task"):
+        return controller
+
+    def guarded(observation: Any) -> Any:
+        try:
+            return controller(observation)
+        except Exception as error:
+            raise InputError(explain(error, str(path))) from None
+
+    vars(guarded)["reset"] = getattr(controller, "reset", None)
+    return guarded

@@ -24,6 +24,7 @@ def _bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[
 _SHARED: dict[str, dict[str, Any]] = {
     "--robot": {"help": "a TOML profile or a built-in name (default: ./robot.toml, else the policy's own)"},
     "--port": {"help": "a device, a pyserial URL or mock:// (default: the one robot plugged in)"},
+    "--task": {"help": "balance, drive, or a Python file that defines `task` (default: the policy's, else balance)"},
     "--seed": {"type": _bounded(int, 0, 2**31), "default": 0, "help": "for everything random (default: 0)"},
     "--record": {
         "default": "runs",
@@ -31,6 +32,8 @@ _SHARED: dict[str, dict[str, Any]] = {
         "help": "where the dated recording goes (default: runs)",
     },
 }
+_PLAYING = "--robot", "--task", "--seed", "--record"
+_CONTROLLER = "a policy file, lqr, or a Python file that defines `controller`"
 _SECONDS = _bounded(float, 0.1, 1_000_000)
 
 
@@ -90,14 +93,14 @@ def parser() -> argparse.ArgumentParser:
     add("--distance", type=_bounded(float, 0.2, 5), default=0.5, help="metres to roll it (default: 0.5)")
     add("--out", help="write this profile instead of updating the given one")
 
-    add = command("train", "train a policy in simulation", "--robot", "--seed")
+    add = command("train", "train a policy in simulation", "--robot", "--task", "--seed")
     add("--out", default="policy.npz", help="the policy to write (default: policy.npz)")
     add("--from-scratch", action="store_true", help="do not start from the LQR")
     add("--steps", type=_bounded(int, 0, 10**9), help="PPO's budget of steps")
     add("--tensorboard", metavar="FOLDER", help="log the training there")
 
-    add = command("eval", "score a policy in simulation or, with --port, on a robot", "--robot", "--seed", "--record")
-    add("policy", help="a policy file, or lqr")
+    add = command("eval", "score a policy in simulation or, with --port, on a robot", *_PLAYING)
+    add("policy", help=_CONTROLLER)
     add("--port", help="a device, a pyserial URL or mock://")
     add(
         "--episodes",
@@ -105,8 +108,8 @@ def parser() -> argparse.ArgumentParser:
         help="how many (default: 1000 in simulation, 5 on a robot)",
     )
 
-    add = command("run", "run a policy on the robot, and record it", "--robot", "--port", "--seed", "--record")
-    add("policy", nargs="?", help="a policy file, or lqr")
+    add = command("run", "run a policy on the robot, and record it", "--port", *_PLAYING)
+    add("policy", nargs="?", help=_CONTROLLER)
     add("--seconds", type=_SECONDS, default=30.0, help="under the policy's control (default: 30)")
     add("--on-board", action="store_true", help="run the policy that `hil deploy` stored")
     add("--window", action="store_true", help="also draw the robot in a window")
@@ -115,7 +118,7 @@ def parser() -> argparse.ArgumentParser:
     add("recordings", nargs="+", metavar="recording", help="a folder that `run` or `finetune` wrote")
     add("--out", default="fitted.toml", help="the profile to write (default: fitted.toml)")
 
-    add = command("finetune", "adapt a policy to the robot", "--robot", "--port", "--seed", "--record")
+    add = command("finetune", "adapt a policy to the robot", "--port", *_PLAYING)
     add("policy", help="the policy to start from")
     add("--out", default="tuned.npz", help="the better policy is written here (default: tuned.npz)")
     add(
@@ -163,8 +166,8 @@ def parser() -> argparse.ArgumentParser:
         help="emulate a blank chip with this bootloader",
     )
 
-    add = command("deploy", "store a policy on the board, to balance with no host", "--robot", "--port")
-    add("policy", nargs="?", help="a policy file")
+    add = command("deploy", "store a policy on the board, to balance with no host", "--robot", "--task", "--port")
+    add("policy", nargs="?", help="a policy file, or lqr")
     add("--remove", action="store_true", help="remove the stored policy")
 
     add = command("export", "write the profile as a MuJoCo model", "--robot")

@@ -1,4 +1,4 @@
-"""Policies: training, evaluating, identifying the robot, and fine-tuning."""
+"""Training, evaluating, running and fine-tuning policies."""
 
 from typing import TYPE_CHECKING
 
@@ -7,6 +7,7 @@ from sim.lazy import lazy_names
 if TYPE_CHECKING:
     from hil.learn.evaluation import evaluate as evaluate
     from hil.learn.finetuning import finetune as finetune
+    from hil.learn.running import run as run
     from hil.learn.training import train as train
     from hil.sysid.identification import identify as identify
 else:
@@ -14,5 +15,6 @@ else:
         evaluate="hil.learn.evaluation",
         finetune="hil.learn.finetuning",
         identify="hil.sysid.identification",
+        run="hil.learn.running",
         train="hil.learn.training",
     )

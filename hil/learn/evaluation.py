@@ -1,27 +1,25 @@
 """Scoring a controller in simulation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.envs.backends import Batch, make_batch
+from hil.learn.controllers import as_controller, forget, takes_batches, task_of
+from hil.progress import Progress, no_progress
+from sim.envs.backends import simulate
+from sim.envs.batch import Batch
+from sim.envs.table import ROW
 from sim.errors import InputError
 from sim.model.profile_file import ProfileLike, load_profile
 from sim.model.randomise import Spread
+from sim.tasks.loading import TaskLike
 from sim.tasks.task import EPISODE_STEPS, Array, Controller, Reward
 
 EPISODES = 1000
 EPISODES_MAX = 10_000_000
 _CHUNK = 2000
-
-Progress = Callable[[str, float], None]  # a stage's name, and the share of it that is done
-
-
-def no_progress(stage: str, share: float) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -55,52 +53,63 @@ class Episodes:
 
 
 def evaluate(
-    controller: Controller,
+    controller: Any,
     robot: ProfileLike,
     episodes: int = EPISODES,
     *,
+    task: TaskLike | None = None,
     seed: int = 0,
     reward: Reward | None = None,
     spread: Spread = Spread(),
     progress: Progress = no_progress,
 ) -> Episodes:
-    """Run `controller`, which must take a batch of observations, on robots drawn about the profile."""
+    """Run a controller on robots drawn about the profile. With the same seed, every controller meets the same ones.
+
+    A plain function gets one observation at a time, and one episode after another, so it may have a memory.
+    """
     if not 1 <= episodes <= EPISODES_MAX:
         raise InputError(f"Cannot run {episodes} episodes. Ask for 1 to {EPISODES_MAX:,}.")
-    profile, rng = load_profile(robot), np.random.default_rng(seed)
-    parts = []
+    profile, task, rng = load_profile(robot), task_of(controller, task).with_reward(reward), np.random.default_rng(seed)
+    controller, parts = as_controller(controller, task), []
     for done in range(0, episodes, _CHUNK):
         progress("Evaluating", done / episodes)
-        batch = make_batch(profile, min(episodes - done, _CHUNK), EPISODE_STEPS, spread)
-        parts.append(roll_out(batch, batch.reset(rng), controller, reward))
+        count = min(episodes - done, _CHUNK)
+        if takes_batches(controller):
+            batch = simulate(profile, task, count, EPISODE_STEPS, spread)
+            parts.append(roll_out(batch, batch.reset(rng), controller))
+            continue
+        batch = simulate(profile, task, 1, EPISODE_STEPS, spread)
+        batch.backend.seed(rng)
+        for number in range(done, done + count):
+            progress("Evaluating", number / episodes)
+            parts.append(_one_episode(batch, batch.begin(rng)[0], controller))
+    forget(controller)
     progress("Evaluating", 1)
     return Episodes.joined(parts)
 
 
-def roll_out(batch: Batch, observations: Array, controller: Controller, reward: Reward | None) -> Episodes:
+def roll_out(batch: Batch, observations: Array, controller: Controller) -> Episodes:
     """One episode in each copy of a batch that has just been reset."""
     returns, jitter, steps = np.zeros(batch.copies), np.zeros(batch.copies), np.zeros(batch.copies, np.int64)
-    alive, output = np.ones(batch.copies, bool), np.zeros(batch.copies)
+    alive = np.ones(batch.copies, bool)
+    forget(controller)
     for _ in range(batch.max_episode_steps):
-        observations, rewards, terminated, _ = batch.step(controller(observations))
-        returns += rewards_of(reward, observations, batch.force, rewards) * alive
-        jitter += np.abs(batch.output - output) * alive
-        output[:] = batch.output
+        observations = batch.step(controller(observations))
+        returns += batch.table[ROW.reward] * alive
+        jitter += batch.signals.jitter * alive
         steps += alive
-        if np.count_nonzero(terminated):
+        if np.count_nonzero(terminated := batch.terminated):
             alive &= ~terminated
             batch.restart(terminated, observations)
     return Episodes(returns, steps, alive, jitter / steps)
 
 
-def rewards_of(reward: Reward | None, observations: Array, forces: Array, standard: Any) -> NDArray[np.float64]:
-    """The user's rewards for a batch, or else the task's own."""
-    if reward is None:
-        return np.asarray(standard)
-    rewards = np.asarray(reward(observations, forces), np.float64)
-    if rewards.shape != forces.shape or not np.isfinite(rewards).all():
-        raise InputError(
-            f"The reward function must give one finite number for each of {forces.size} observations, and gave "
-            f"shape {rewards.shape}. Index with observation[..., 0], and use numpy's functions."
-        )
-    return rewards
+def _one_episode(batch: Batch, observation: Array, controller: Controller) -> Episodes:
+    """As `roll_out` for a batch of one, without the cost of its arrays, and with no call after the end."""
+    values, total, jitter = batch.table[:, 0], 0.0, 0.0
+    forget(controller)
+    while not values[ROW.cause] and values[ROW.step] < values[ROW.last_step]:
+        observation = batch.step_one(controller(observation))[0]
+        total, jitter = total + values[ROW.reward], jitter + values[ROW.jitter]
+    steps = batch.signals.step
+    return Episodes(np.array([total]), steps.astype(np.int64), ~batch.terminated, jitter / steps)

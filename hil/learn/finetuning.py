@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +10,12 @@ import gymnasium
 import numpy as np
 
 from hil.learn.direct import learn_directly
-from hil.learn.evaluation import Progress, no_progress
 from hil.learn.running import mean_return
 from hil.learn.training import train
 from hil.learn.trial import TRIAL_S, try_both
+from hil.link.messages import Cause
 from hil.policy.policy import Policy
+from hil.progress import Progress, no_progress
 from hil.recording import FITTED_FILE, RETRAINED_FILE
 from hil.recording.reader import Recording
 from hil.robot.causes import name_of
@@ -27,6 +28,7 @@ from sim.files import StrPath
 from sim.model.profile import RobotProfile
 from sim.model.profile_file import load_robot, save_profile
 from sim.model.randomise import FITTED, Spread
+from sim.tasks.loading import BUILT_IN, TaskLike
 from sim.tasks.task import Reward
 
 SECONDS = 60.0
@@ -40,6 +42,7 @@ class Result:
     policy: Policy  # the better one
     folder: Path  # of the recording
     summary: dict[str, Any]
+    cause: Cause  # what cut the trial short
 
 
 def check_settings(method: str, seconds: float, resuming: bool, start: str = "policy") -> None:
@@ -67,6 +70,7 @@ def finetune(
     policy: Policy,
     env: gymnasium.Env[Any, Any],
     *,
+    task: TaskLike | None = None,
     method: Literal["model", "ppo"] = "model",
     start: Literal["policy", "lqr"] = "policy",
     seconds: float = SECONDS,
@@ -77,50 +81,55 @@ def finetune(
 ) -> Result:
     """Spend at most `seconds` under host control, the trial included. `env` is left set up for the result.
 
+    The task is the one given, or else the environment's if it is your own, or else the policy's.
     A fault or a pick-up raises its cause while there is no result yet. Later it only cuts the trial short,
     and is the summary's `cause`.
     """
     check_settings(method, seconds, bool(resume), start)
     env, reward = _unwrapped(env, reward)
-    own, begun_s, falls = env.own_robot, env.host_seconds, env.falls
+    own, begun_s, falls, task_before = env.own_robot, env.host_seconds, env.falls, env.task
+    task = policy.task_to_train(task or (None if env.task in BUILT_IN.values() else env.task), reward)
     known = load_robot(policy.profile_for(own))
     earlier = resumable(resume, policy, own)
     recorder = env.recorder or env.record("runs")
-    env.configure(known)
+    env.configure(known, task=task)
     learning_s, details = seconds - TRIAL_S - SPARE_S, {}
+    rng = np.random.default_rng(seed)
 
-    with env.job():
+    with env.job(), env.drawing_commands():
         if method == "ppo":
-            fitted, network = known, learn_directly(policy, env, learning_s, reward, seed, progress)
+            fitted, trained = known, learn_directly(policy, env, learning_s, seed, progress)
         else:
-            fit = _record_and_fit(env, known, earlier, learning_s, np.random.default_rng(seed), progress)
+            fit = _record_and_fit(env, known, earlier, learning_s, rng, progress)
             save_profile(fitted := fit.robot, recorder.folder / FITTED_FILE, fit.note())
             details = {"fit": fit.summary()}
             spread = FITTED if fit.improved or policy.fitted_from else Spread()
             first = policy if start == "policy" else start
-            network = train(fitted, start=first, seed=seed, reward=reward, spread=spread, progress=progress)
-        tuned = policy.successor(network.layers, fitted, own)
+            trained = train(fitted, task=task, start=first, seed=seed, spread=spread, progress=progress)
+        tuned = policy.successor(trained, fitted, own)
         tuned.save(recorder.folder / RETRAINED_FILE)
-        trial = try_both(env, policy, known, tuned, reward, progress)
+        trial = try_both(env, policy, known, tuned, rng, progress)
     with suppress(LinkError):  # the result outlasts the link
-        env.configure(fitted if trial.tuned_wins else known)
+        same_spaces = (task.observe, task.steers) == (task_before.observe, task_before.steers)
+        env.configure(fitted if trial.tuned_wins else known, task=task_before if same_spaces else task)
     summary = {
+        "task": task.name,
         "method": method,
         "robot_seconds": round(env.host_seconds - begun_s, 2),
         "falls": env.falls - falls,
         "fall_causes": [name_of(cause) for cause in env.drops.causes[falls:]],
-        "cause": trial.cause,
+        "cause": trial.words,
         "start": start,
         "return_before": mean_return(trial.original),
         "return_after": mean_return(trial.tuned if trial.tuned_wins else trial.original),
         "return_tuned": mean_return(trial.tuned),
         "kept": "tuned" if trial.tuned_wins else "original",
         "retrained": str(recorder.folder / RETRAINED_FILE),
-        "trial": asdict(trial),
+        "trial": trial.summary(),
         **details,
     }
     recorder.note({"finetune": summary})
-    return Result(tuned if trial.tuned_wins else policy, recorder.folder, summary)
+    return Result(tuned if trial.tuned_wins else policy, recorder.folder, summary, trial.cause)
 
 
 def _unwrapped(env: Any, reward: Reward | None) -> tuple[RobotEnv, Reward | None]:

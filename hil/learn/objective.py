@@ -5,52 +5,60 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.learn.evaluation import Episodes, rewards_of, roll_out
-from sim.envs.backends import make_batch
+from hil.learn.evaluation import Episodes, roll_out
+from hil.policy.policy import Policy
+from sim.envs.backends import simulate
+from sim.envs.batch import Batch
 from sim.envs.wrappers import SURVIVAL_BONUS
-from sim.model.profile import Profile, RobotProfile
+from sim.model.profile import RobotProfile
 from sim.model.randomise import Spread
-from sim.model.regulator import lqr
-from sim.tasks.task import Array, Controller, Reward
+from sim.tasks.balance import BALANCE
+from sim.tasks.drive import DRIVE
+from sim.tasks.task import Array, Controller
 
-STEPS = 250  # of a training episode: the way to the goal, and a while there
+STEPS = 250  # of a training episode: the way to the goal and a while there, or two or three commands
 CART_START = 1.35  # wider than the task's, whose hardest starts are otherwise too rare to be learned
 MARGIN = 0.85  # of the envelope, since the best policy goes right up to the edge that it is trained within
-JITTER_ALLOWED = 1.3  # times the LQR's
+JITTER_ALLOWED = 1.3  # times the regulator's
+BALANCE_RANGE = 0.6  # between a bad and a good step of `balance`, for which the hyperparameters were chosen
 
 
 class Objective:
-    """Rewards in units of the survival bonus, so that one set of hyperparameters suits any reward."""
+    """Rewards in units of the survival bonus, so that one set of hyperparameters suits any reward.
 
-    def __init__(self, profile: Profile, spread: Spread, reward: Reward | None, rng: np.random.Generator) -> None:
+    `regulator` has the profile and the task, and shows what rewards and jitter are usual.
+    """
+
+    def __init__(self, regulator: Policy, spread: Spread, rng: np.random.Generator) -> None:
+        profile, self.task = regulator.robot, regulator.task
         if isinstance(profile, RobotProfile):
             profile = profile.changed({"limits.envelope_share": MARGIN * profile.limits.envelope_share}, clip=True)
-        self.profile, self.spread, self.reward = profile, replace(spread, cart_start=CART_START), reward
-        self._offset, self._unit = SURVIVAL_BONUS, 1.0
-        regulator, seen = lqr(profile), []
+        self._profile, self._spread = profile, replace(spread, cart_start=CART_START)
+        self.own_reward = self.task.reward not in (BALANCE.reward, DRIVE.reward)
+        batch, rewards = self.batch(128), []
 
         def watched(observations: Array) -> Array:
-            seen.append(observations)
+            rewards.append(batch.rewards[batch.signals.step > 0])
             return regulator(observations)
 
-        jitter = self._run(watched, 128, 128, rng).jitter.mean()
-        self._jitter_max = JITTER_ALLOWED * jitter if isinstance(profile, RobotProfile) else np.inf
-        if reward:
-            states = np.concatenate(seen)
-            worst, best = np.quantile(rewards_of(reward, states, regulator(states)[:, 0], None), [0.01, 0.99])
-            self._unit = max(best - worst, 1e-9) / 0.6
+        jitter = roll_out(batch, batch.reset(rng), watched).jitter.mean()
+        self._jitter_max = JITTER_ALLOWED * jitter if isinstance(profile, RobotProfile) and jitter else np.inf
+        self._offset, self._unit = SURVIVAL_BONUS, 1.0
+        if self.task.reward is not BALANCE.reward and (usual := np.concatenate(rewards)).size:
+            worst, best = np.quantile(usual, [0.01, 0.99])
+            self._unit = (best - worst) / BALANCE_RANGE or 1.0
             self._offset = self._unit - worst
+
+    def batch(self, copies: int) -> Batch:
+        return simulate(self._profile, self.task, copies, STEPS, self._spread)
 
     def shaped(self, rewards: NDArray[np.float64], steps: NDArray[np.int64] | int = 1) -> NDArray[np.float64]:
         return (rewards + self._offset * steps) / self._unit
 
     def scores(self, controller: Controller, candidates: int, episodes: int, rng: np.random.Generator) -> np.ndarray:
-        """One score for each candidate. The controller sees them in blocks of `episodes`, each with the same luck."""
-        run = self._run(controller, candidates * episodes, episodes, rng)
+        """One score for each candidate. The controller sees them in blocks of `episodes`, with common random numbers."""
+        batch = self.batch(candidates * episodes)
+        run: Episodes = roll_out(batch, batch.reset(rng, episodes), controller)
         totals = self.shaped(run.returns, run.steps)
         excess = np.maximum(run.jitter.reshape(candidates, -1).mean(1) / self._jitter_max - 1, 0)
         return np.asarray(totals.reshape(candidates, -1).mean(1) - STEPS * 0.2 * excess)
-
-    def _run(self, controller: Controller, copies: int, period: int, rng: np.random.Generator) -> Episodes:
-        batch = make_batch(self.profile, copies, STEPS, self.spread)
-        return roll_out(batch, batch.reset(rng, period), controller, self.reward)

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from hil.learn.evaluation import Progress, no_progress
-from hil.robot.causes import name_of
+from hil.learn.controllers import as_controller, forget
+from hil.link.messages import Cause
+from hil.progress import Progress, no_progress
+from hil.robot.causes import TAKE_OVERS, Fault, cause_of, describe, name_of
+from hil.robot.connect import say_aloud
 from hil.robot.env import RobotEnv
 from hil.robot.stand import Say
-from sim.errors import LinkError, RobotError
-from sim.tasks.task import Controller, Reward
+from sim.errors import InputError, LinkError, RobotError
+from sim.tasks.task import Controller
 
 CUT_OFF_S = 1.0  # a lift or a stall often shows first as a take-over, and its cut-off follows within this
-TAKE_OVERS = ("tilt", "speed", "travel", "envelope")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,8 @@ class Episode:
     total: float  # the return
     steps: int
     terminated: bool
-    cause: str
+    cause: Cause = Cause.NONE
+    words: str = ""  # the cause, for people
     dropped: bool = False  # in it, or before the next could begin
 
     @property
@@ -32,29 +35,30 @@ class Episode:
 
     @property
     def fault(self) -> str:
-        """The cause, if it is one that ends a run."""
-        return self.cause if ends_a_run(self.cause) else ""
+        """The cause in words, if it is one that ends a run."""
+        return "" if self.cause in (Cause.NONE, Cause.LATE, *TAKE_OVERS) else self.words
 
+    def check(self) -> None:
+        if self.fault:
+            raise Fault(self.cause, self.words)
 
-def ends_a_run(cause: str) -> bool:
-    return name_of(cause) not in ("", "late", *TAKE_OVERS)
+    def summary(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "words"} | {"cause": self.words}
 
 
 def play(
-    env: RobotEnv,
-    controller: Controller,
-    reward: Reward | None = None,
-    each_step: Callable[[], object] = lambda: None,
-    **options: Any,
+    env: RobotEnv, controller: Controller, each_step: Callable[[], object] = lambda: None, **options: Any
 ) -> Episode:
     """One episode, with `options` for `reset`."""
-    observation, info = env.reset(options=options)
+    observation, _ = env.reset(options=options)
+    forget(controller)
     total, terminated, falls = 0.0, False, env.falls
     while env.running:
-        observation, standard, terminated, _, info = env.step(controller(observation))
-        total += float(reward(observation, np.asarray(info["force_applied"], np.float32))) if reward else standard
+        observation, reward, terminated, _, _ = env.step(controller(observation))
+        total += reward
         each_step()
-    return Episode(env.link.telemetry.episode, total, env.steps, terminated, info["cause"], env.falls > falls)
+    cause, words = env.ending or (Cause.NONE, "")
+    return Episode(env.link.telemetry.episode, total, env.steps, terminated, cause, words, env.falls > falls)
 
 
 def followed_up(env: RobotEnv, episode: Episode) -> Episode:
@@ -64,25 +68,28 @@ def followed_up(env: RobotEnv, episode: Episode) -> Episode:
     falls = env.falls
     try:
         cause = env.watch(CUT_OFF_S) or episode.cause
+        words = describe(cause)
     except LinkError as error:
-        cause = str(error)
-    return replace(episode, cause=cause, dropped=env.falls > falls)
+        cause, words = Cause.LINK, str(error)
+    return replace(episode, cause=cause, words=words, dropped=env.falls > falls)
 
 
 def run(
     env: RobotEnv,
-    controller: Controller,
-    say: Say,
+    controller: Any,
+    say: Say = say_aloud,
     *,
     seconds: float = np.inf,
     episodes: float = np.inf,
-    reward: Reward | None = None,
     progress: Progress = no_progress,
 ) -> list[Episode]:
-    """Episodes until either count is reached. A take-over costs one episode; a fault ends the run.
+    """Episodes until either count is reached. A take-over costs one episode; a fault or a pick-up ends the run.
 
-    A fault between two episodes becomes the cause of the earlier.
+    The controller is any that `evaluate` takes. A fault between two episodes becomes the cause of the earlier.
     """
+    if not isinstance(env, RobotEnv):
+        raise InputError(f"`run` needs a hil.RobotEnv with no wrappers, and this is a {type(env).__name__}.")
+    controller = as_controller(controller, env.task)
     played: list[Episode] = []
     end = env.host_seconds + seconds
 
@@ -94,14 +101,14 @@ def run(
         while len(played) < episodes and (left := (end - env.host_seconds) / env.robot.dt) > 0.5:
             falls, steps = env.falls, round(min(left, env.max_episode_steps))
             try:
-                played.append(followed_up(env, play(env, controller, reward, show, steps=steps)))
+                played.append(followed_up(env, play(env, controller, show, steps=steps)))
             except RobotError as error:
                 if not played:
                     raise
-                played[-1] = replace(played[-1], cause=str(error), dropped=env.falls > falls)
+                played[-1] = replace(played[-1], cause=cause_of(error), words=str(error), dropped=env.falls > falls)
             if (last := played[-1]).fault:
                 break
-            say(f"Episode {len(played)}: return {last.total:.1f} in {last.steps} steps. {last.cause}".strip())
+            say(f"Episode {len(played)}: return {last.total:.1f} in {last.steps} steps. {last.words}".strip())
     return played
 
 

@@ -1,4 +1,4 @@
-"""Between Stable-Baselines3 and us: networks in both directions, and the batch stepper as its VecEnv."""
+"""Stable-Baselines3's PPO on our networks, and the batch stepper as its VecEnv."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,73 +10,72 @@ from gymnasium.spaces import Box
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
+from torch.nn import functional
 
-from hil.learn.evaluation import rewards_of
 from hil.learn.objective import STEPS, Objective
-from hil.link.messages import Activation
-from hil.policy.network import Layer, Network
-from sim.envs.backends import make_batch
-from sim.errors import InputError
-from sim.model.profile import Profile, RobotProfile
-from sim.tasks.task import FORCE_MAX, Array
-
-_MODULES = {Activation.LINEAR: torch.nn.Identity, Activation.TANH: torch.nn.Tanh, Activation.RELU: torch.nn.ReLU}
+from hil.learn.start import typical_features
+from hil.policy.network import Activation, Network
+from hil.policy.policy import Policy
+from sim.envs.table import ROW
+from sim.tasks.task import Array
 
 
-def scale_of(profile: Profile) -> Array:
-    """Typical sizes of the observation. Being fixed, they need not be saved as VecNormalize's must."""
-    return np.array((0.3, 0.3, 0.1, 1.0) if isinstance(profile, RobotProfile) else (1.0, 1.0, 0.2, 1.0), np.float32)
+class _Actor(torch.nn.Module):
+    """A Network with parameters that PPO can change. It does not clip its output."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self._layers = network.layers
+        arrays = {f"{part}{n}": getattr(layer, part) for n, layer in enumerate(self._layers) for part in _PARTS}
+        tensors = {
+            name: torch.tensor(one) for name, one in (arrays | {"linear": network.linear}).items() if one is not None
+        }
+        self.values = torch.nn.ParameterDict(tensors)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        inputs = features
+        for n, layer in enumerate(self._layers):
+            outputs = functional.linear(inputs, self.values[f"weights{n}"], self.values[f"biases{n}"])
+            if layer.gate is not None:
+                outputs = outputs * (1 + functional.linear(inputs, self.values[f"gate{n}"]))
+            if layer.activation != Activation.LINEAR:  # torch has the same names
+                takes_alpha = layer.activation in (Activation.LEAKY_RELU, Activation.ELU)
+                outputs = getattr(functional, layer.activation.name.lower())(outputs, *[layer.alpha] * takes_alpha)
+            inputs = outputs
+        return inputs + functional.linear(features, self.values["linear"]) if "linear" in self.values else inputs
+
+    def network(self) -> Network:
+        arrays = {name: tensor.detach().numpy().copy() for name, tensor in self.values.items()}
+        layers = [
+            replace(layer, **{part: arrays.get(f"{part}{n}") for part in _PARTS})
+            for n, layer in enumerate(self._layers)
+        ]
+        return Network(layers, arrays.get("linear"))
 
 
-def layers_of(model: Any) -> list[Layer]:
-    """A model's deterministic actor. Where it squashes, its output is within +-1; else it is the unclipped action."""
-    policy = model.policy
-    if hasattr(policy, "mlp_extractor"):
-        modules = [*policy.mlp_extractor.policy_net, policy.action_net]
-    else:
-        modules = [*getattr(policy.actor, "latent_pi", ()), policy.actor.mu]
-    layers: list[Layer] = []
-    for module in (leaf for part in modules for leaf in part.modules() if not list(leaf.children())):
-        activation = next((kind for kind, made in _MODULES.items() if isinstance(module, made)), None)
-        if isinstance(module, torch.nn.Linear):
-            weights, biases = (values.detach().cpu().numpy().copy() for values in (module.weight, module.bias))
-            layers.append(Layer(weights, biases, Activation.LINEAR))
-        elif activation is not None:
-            layers[-1] = replace(layers[-1], activation=activation)
-        elif isinstance(module, torch.nn.Hardtanh) and len(layers[-1].biases) == 1:  # SAC's, with gSDE
-            layers[-1:] = layers[-1].clipped(module.min_val, module.max_val)
-        else:
-            raise InputError(f"Cannot convert a network with {type(module).__name__}. Use Tanh or ReLU.")
-    if policy.squash_output:
-        layers[-1] = replace(layers[-1], activation=Activation.TANH)
-    return layers
+_PARTS = ("weights", "biases", "gate")
 
 
-def ppo_from(network: Network, env: Any, scale: Array, noise: float, **settings: Any) -> PPO:
-    """A PPO whose mean action is the network's. `env` gives `observation / scale` and takes +-1."""
-    *hidden, last = network.layers
-    architecture = {"pi": [len(layer.biases) for layer in hidden], "vf": [32, 32]}
-    design = {
-        "net_arch": architecture,
-        "activation_fn": torch.nn.ReLU if hidden and hidden[0].activation == Activation.RELU else torch.nn.Tanh,
-        "log_std_init": float(np.log(noise)),
-    }
+def scaled_spaces(policy: Policy) -> tuple["Box[np.float32]", "Box[np.float32]"]:
+    """PPO sees the features over their typical sizes, and acts in shares of the largest action."""
+    network = policy.network
+    return Box(-np.inf, np.inf, (network.inputs,), np.float32), Box(-1, 1, (network.outputs,), np.float32)
+
+
+def ppo_from(policy: Policy, env: Any, noise: float, **settings: Any) -> PPO:
+    """A PPO whose mean action is the policy's. `env` has the scaled spaces."""
+    design = {"net_arch": {"pi": [], "vf": [32, 32]}, "log_std_init": float(np.log(noise))}
     model = PPO("MlpPolicy", env, policy_kwargs=design, device="cpu", **settings)
-    for number, layer in enumerate(hidden):  # PPO itself gives every layer the same activation
-        model.policy.mlp_extractor.policy_net[2 * number + 1] = _MODULES[layer.activation]()
-    model.policy.action_net = torch.nn.Sequential(model.policy.action_net, _MODULES[last.activation]())
-    actor = [*model.policy.mlp_extractor.policy_net, *model.policy.action_net.modules()]
-    linear = [module for module in actor if isinstance(module, torch.nn.Linear)]
-    with torch.no_grad():
-        for module, layer in zip(linear, [network.layers[0].after_scaling(scale), *network.layers[1:]], strict=True):
-            module.weight.copy_(torch.as_tensor(layer.weights))
-            module.bias.copy_(torch.as_tensor(layer.biases))
+    inner: Any = model.policy
+    inner.action_net = _Actor(policy.network.after_scaling(typical_features(policy)))
+    inner.optimizer = inner.optimizer_class(inner.parameters(), **inner.optimizer_kwargs)  # PPO sets its rate
     return model
 
 
-def network_of(model: PPO, scale: Array) -> Network:
-    first, *rest = layers_of(model)
-    return Network([first.after_scaling(1 / scale), *rest])
+def learned(model: PPO, policy: Policy) -> Policy:
+    """The policy that the model was made from, with the network that it has now."""
+    actor: Any = model.policy.action_net
+    return policy.with_network(actor.network().after_scaling(1 / typical_features(policy)))
 
 
 class EachRollout(BaseCallback):
@@ -94,39 +93,40 @@ class EachRollout(BaseCallback):
 
 
 class BatchVecEnv(VecEnv):
-    """Scaled observations, actions of +-1, and the objective's rewards times `reward_scale`."""
+    """The scaled spaces of `policy`, with its memory, and the objective's rewards times `reward_scale`."""
 
     render_mode = None
 
-    def __init__(self, objective: Objective, copies: int, reward_scale: float, rng: np.random.Generator) -> None:
-        super().__init__(copies, Box(-np.inf, np.inf, (4,), np.float32), Box(-1, 1, (1,), np.float32))
+    def __init__(
+        self, policy: Policy, objective: Objective, copies: int, reward_scale: float, rng: np.random.Generator
+    ) -> None:
+        super().__init__(copies, *scaled_spaces(policy))
         self._objective, self._reward_scale, self._rng = objective, reward_scale, rng
-        self._batch = make_batch(objective.profile, copies, STEPS, objective.spread)
-        self._scale = scale_of(objective.profile)
+        self._batch, self._scale = objective.batch(copies), typical_features(policy)
+        self._memory, self._state = policy.memory, policy.memory.start(copies)
 
     def reset(self) -> Array:
         observations = self._batch.reset(self._rng)
-        self._batch.steps[:] = self._rng.integers(STEPS, size=self.num_envs)  # so that they do not end together
-        return observations / self._scale
+        self._batch.table[ROW.last_step] -= self._rng.integers(STEPS, size=self.num_envs)  # not to end together
+        self._state[:] = 0
+        return self._memory.features(observations, self._state) / self._scale
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        batch = self._batch
-        observations, rewards, terminated, truncated = batch.step(self._actions * FORCE_MAX)
-        rewards = self._objective.shaped(rewards_of(self._objective.reward, observations, batch.force, rewards))
-        done = terminated | truncated
+        batch, memory = self._batch, self._memory
+        memory.note_actions(self._actions, self._state)
+        observations = batch.step(self._actions * batch.task.action_max)
+        rewards, terminated = self._objective.shaped(batch.rewards), batch.terminated
+        done = terminated | batch.truncated
         infos: list[dict[str, Any]] = [{}] * self.num_envs
-        for i in np.flatnonzero(truncated & ~terminated):
-            infos[i] = {"terminal_observation": observations[i] / self._scale, "TimeLimit.truncated": True}
-        batch.restart(done, observations)
-        return (
-            observations / self._scale,
-            np.maximum(rewards, 0.0) * ~terminated * self._reward_scale,
-            done,
-            infos,
-        )
+        timed_out = np.flatnonzero(done & ~terminated)
+        for i, last in zip(timed_out, memory.features(observations[timed_out], self._state[timed_out]), strict=True):
+            infos[i] = {"terminal_observation": last / self._scale, "TimeLimit.truncated": True}
+        self._state[done] = 0
+        features = memory.features(batch.restart(done, observations), self._state)
+        return features / self._scale, np.maximum(rewards, 0.0) * ~terminated * self._reward_scale, done, infos
 
     def close(self) -> None:
         pass

@@ -1,34 +1,42 @@
 """Choosing between two policies on the robot."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from hil.learn.evaluation import Progress
-from hil.learn.running import TAKE_OVERS, Episode, followed_up, play
+import numpy as np
+
+from hil.learn.running import Episode, followed_up, play
+from hil.link.messages import Cause
 from hil.policy.policy import Policy
-from hil.robot.causes import name_of
+from hil.progress import Progress
+from hil.robot.causes import TAKE_OVERS, cause_of
 from hil.robot.env import RobotEnv
 from sim.errors import RobotError
 from sim.model.profile import RobotProfile
-from sim.tasks.task import GOAL_RANGE_M, Reward
 
-GOALS = (GOAL_RANGE_M, -GOAL_RANGE_M) * 2
+GOALS = (1, -1, 1, -1)  # times the task's farthest
 EPISODE_S = 3.0
 TRIAL_S = 2 * len(GOALS) * EPISODE_S
-LASTED_SHARE = 0.9  # of the other's steps counts as lasting as long, since a take-over's exact moment is chance
-_POLICYS_DOING = ("", "fall", *TAKE_OVERS)  # an episode with another cause says nothing about its policy
+LONG_ENOUGH = 0.9  # of the other's steps counts as lasting as long, since a take-over's exact moment is chance
+_POLICYS_DOING = (Cause.NONE, Cause.FALL, *TAKE_OVERS)  # an episode with another cause says nothing about its policy
 
 
 @dataclass
 class Trial:
     original: list[Episode] = field(default_factory=list)
     tuned: list[Episode] = field(default_factory=list)
-    cause: str = ""  # what ended it early
+    cause: Cause = Cause.NONE  # what ended it early
+    words: str = ""
+
+    def summary(self) -> dict[str, Any]:
+        played = {name: [episode.summary() for episode in getattr(self, name)] for name in ("original", "tuned")}
+        return played | {"cause": self.words}
 
     @property
     def tuned_wins(self) -> bool:
         """By survival, then by return. A tie keeps the original."""
         steps = [sum(episode.steps for episode in episodes) for episodes in (self.tuned, self.original)]
-        enough = LASTED_SHARE * max(steps)
+        enough = LONG_ENOUGH * max(steps)
         return _standing(self.tuned, steps[0] >= enough) > _standing(self.original, steps[1] >= enough)
 
 
@@ -37,45 +45,46 @@ def try_both(
     original: Policy,
     original_robot: RobotProfile,
     tuned: Policy,
-    reward: Reward | None,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> Trial:
     """Each policy runs with its own profile and envelope, as it would if kept. The best profile known holds.
 
-    A fault or a pick-up ends the trial, and the pairs of episodes that it has by then decide.
+    Both get the same goals and commands. A fault or a pick-up ends the trial, and the pairs of episodes
+    that it has by then decide.
     """
-    trial, best = Trial(), env.robot
+    trial, best, generator = Trial(), env.robot, env.np_random
     steps, start = round(EPISODE_S / best.dt), env.host_seconds
 
     def show() -> None:
         progress("Trial", (env.host_seconds - start) / TRIAL_S)
 
-    def turn(policy: Policy, robot: RobotProfile, goal: float) -> Episode:
+    def turn(policy: Policy, robot: RobotProfile, goal: float, seed: int) -> Episode:
         env.configure(robot, hold_as=best)
-        return followed_up(env, play(env, policy, reward, show, goal=goal, steps=steps, settle_s=3.0))
+        env.np_random = np.random.default_rng(seed)
+        return followed_up(env, play(env, policy, show, goal=goal, steps=steps, settle_s=3.0))
 
     try:
-        for goal in GOALS:
-            first = turn(original, original_robot, goal)
-            if first.fault:
-                raise RobotError(first.fault)
-            second = turn(tuned, best, goal)
-            if all(name_of(episode.cause) in _POLICYS_DOING for episode in (first, second)):
+        for side in GOALS:
+            pair = side * env.task.commands.goal_m, int(rng.integers(2**32))
+            (first := turn(original, original_robot, *pair)).check()
+            second = turn(tuned, best, *pair)
+            if first.cause in _POLICYS_DOING and second.cause in _POLICYS_DOING:
                 trial.original.append(first)
                 trial.tuned.append(second)
-            if second.fault:
-                raise RobotError(second.fault)
+            second.check()
     except RobotError as error:
-        trial.cause = str(error)
+        trial.cause, trial.words = cause_of(error), str(error)
+    env.np_random = generator
     progress("Trial", 1)
     return trial
 
 
-def _standing(episodes: list[Episode], lasted: bool) -> tuple[bool, int, bool, float]:
+def _standing(episodes: list[Episode], long_enough: bool) -> tuple[bool, int, bool, float]:
     """A fall outweighs any take-overs. Among policies that both fail, the one that lasts longer has done better."""
     return (
         not any(episode.dropped for episode in episodes),
         sum(episode.survived for episode in episodes),
-        lasted,
+        long_enough,
         sum(episode.total for episode in episodes),
     )

@@ -1,17 +1,20 @@
 """Scoring a controller by the mock's true state, for the demo, tests and benchmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from hil.learn.controllers import task_of
 from hil.learn.running import Episode, play
 from hil.mock.device import Mock
 from hil.robot.env import RobotEnv
-from hil.robot.safety import pose_of
+from sim.envs.table import ROW
 from sim.model.profile import RobotProfile
 from sim.model.profile_file import ProfileLike
-from sim.tasks import task
+from sim.tasks.loading import TaskLike
+from sim.tasks.signals import Signals
+from sim.tasks.task import Controller
 
 
 @dataclass(frozen=True)
@@ -21,28 +24,31 @@ class Verdict:
     falls: int
 
 
-def true_episode(mock: Mock, env: RobotEnv, controller: task.Controller, **options: Any) -> Episode:
+def true_episode(mock: Mock, env: RobotEnv, controller: Controller, **options: Any) -> Episode:
     """As `play`, but with the return of the true motion."""
-    poses, goals = [], []
+    believed, true = [], []
 
     def look() -> None:
-        poses.append(mock.world.pose)
-        goals.append(poses[-1][0] + env.goal - pose_of(env.link.telemetry)[0])
+        believed.append(env.values[: len(Signals._fields)].copy())
+        true.append((*mock.world.pose, mock.world.turn_rate))
 
-    episode = play(env, controller, None, look, **options)
-    x, speed, tilt, tilt_rate = np.transpose(poses).copy()
-    total = task.reward(x - goals[0], speed, tilt, tilt_rate).sum()
-    return Episode(episode.number, float(total), episode.steps, episode.terminated, episode.cause)
+    episode = play(env, controller, look, **options)
+    signals, (x, speed, tilt, tilt_rate, turn_rate) = Signals(*np.transpose(believed).copy()), np.transpose(true).copy()
+    signals = signals._replace(x_dot=speed, theta=tilt, theta_dot=tilt_rate, turn_rate=turn_rate)
+    if not env.task.steers:  # then it moves along the floor's x, and its goal is where it first believed it to be
+        signals = signals._replace(x=x - x[0] + believed[0][ROW.x])
+    return replace(episode, total=float(np.sum(env.task.reward(signals))))
 
 
 def judge(
-    truth: RobotProfile, controller: task.Controller, robot: ProfileLike, seed: int, episodes: int = 10
-) -> Verdict:
+    truth: RobotProfile, controller: Controller, robot: ProfileLike, seed: int, episodes: int = 10,
+    task: TaskLike | None = None,
+) -> Verdict:  # fmt: skip
     """On a fresh mock of `truth`, run with the profile `robot`, over evenly spread goals."""
     mock = Mock(truth, seed=seed)
     goals = (np.random.default_rng(seed).permutation(episodes) + 0.5) / episodes * 2 - 1
-    with RobotEnv(mock.port(), robot, say=lambda _: None) as env:
+    with RobotEnv(mock.port(), robot, task=task_of(controller, task), say=lambda _: None) as env:
         env.reset(seed=seed + 1)  # the same robot on another day
-        played = [true_episode(mock, env, controller, goal=goal * task.GOAL_RANGE_M) for goal in goals]
+        played = [true_episode(mock, env, controller, goal=goal * env.task.commands.goal_m) for goal in goals]
     returns, take_overs = np.mean([(episode.total, episode.terminated) for episode in played], axis=0)
     return Verdict(float(returns), float(take_overs), mock.falls)

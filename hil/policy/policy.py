@@ -15,7 +15,7 @@ from sim.model.profile import Profile, RobotProfile
 from sim.model.profile_file import ProfileLike, load_profile, load_robot, parse_profile
 from sim.tasks.loading import TaskDescription, TaskLike, load_task
 from sim.tasks.lqr import LQR
-from sim.tasks.task import Array, Task
+from sim.tasks.task import Array, Reward, Task
 
 _MUST_MATCH = ("link.rate_hz", "wheels.radius_m", "motor.gear_ratio")
 _TOLERANCE = 0.05  # a wheel measured again is no other wheel
@@ -114,23 +114,19 @@ class Policy:
             earlier_fits=list(self.earlier_fits),
         )
 
-    def task_to_train(self, given: TaskLike | None = None) -> Task:
+    def task_to_train(self, given: TaskLike | None = None, reward: Reward | None = None) -> Task:
         """The task to go on training for: the one given, if this policy fits it, and otherwise its own."""
-        task = self.task if given is None else load_task(given)
+        task = load_task(given or self.task).with_reward(reward)
         if task.lacks_code:
             raise InputError(
                 f"The policy was trained with a reward or an ending of your own, in the task {task.name!r}, and a "
                 "policy file holds no code. Give that task again: --task FILE.py, or in Python task= or reward=."
             )
-        self.check_fits(task)
+        task.check_same_spaces(self.task)
         return task
 
-    def check_fits(self, task: Task) -> None:
-        if (task.observe, task.steers) != (self.task.observe, self.task.steers):
-            raise InputError(
-                f"The policy is for the task {self.task.name!r}, which observes {', '.join(self.task.observe)} and "
-                f"gives {self.task.outputs} action(s). The task {task.name!r} differs in that. Train a policy for it."
-            )
+    def with_network(self, network: Network) -> Self:
+        return type(self)(network, self.robot, self.task, self.memory.terms, self.fitted_from, self.earlier_fits)
 
     def profile_for(self, current: ProfileLike) -> Profile:
         """The profile to run this policy with: the current one, plus what fine-tuning found.

@@ -19,7 +19,6 @@ from sim.tasks.task import Array, Info, Step, Task
 if TYPE_CHECKING:
     from sim.render.picture import Painter
 
-_ONLY = np.ones(1, bool)
 _STEP, _LAST_STEP, _REWARD, _CAUSE = ROW.step, ROW.last_step, ROW.reward, ROW.cause
 
 
@@ -85,8 +84,7 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
             self.render()  # the first drawing is slow
 
     def _begin(self) -> tuple[Array, Info]:
-        self.batch.seed(self.np_random)
-        observation = self.batch.restart(_ONLY, np.empty((1, len(self.task.observe)), np.float32))[0]
+        observation = self.batch.begin(self.np_random)[0]
         self.running = True
         return observation, self._info(self.values.tolist())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.envs.commands import CommandRules, draw_commands
 from sim.envs.options import ResetOptions
-from sim.envs.table import ROW, STREAM_LENGTH, Mask, Table
+from sim.envs.table import ROW, STREAM_LENGTH, STREAMS, Mask, Table
 from sim.errors import InputError, RobotError
 from sim.files import explain
 from sim.jit import kernel
@@ -71,7 +71,7 @@ class Batch:
         shown = self.table.view()
         shown.flags.writeable = False
         self.signals = Signals(*shown[: len(Signals._fields)])
-        self._shape = copies, len(task.observe)
+        self._shape, self._everywhere = (copies, len(task.observe)), np.ones(copies, np.bool_)
         self._commands = CommandRules.of(profile, task)
         self._commanded = self._commands.varies
 
@@ -97,16 +97,16 @@ class Batch:
             for name in ("reward", "ends") * self._own_code:
                 self._evaluated(name, getattr(task, name) or (lambda _: 0))
 
-    def seed(self, rng: np.random.Generator, period: int | None = None) -> None:
-        """Copies `period` apart get common random numbers, so the same robots, commands and noise."""
-        streams = rng.integers(2**26, size=period or self.copies) * STREAM_LENGTH
-        self.table[ROW.stream] = np.resize(streams, self.copies)
-
     def reset(self, rng: np.random.Generator, period: int | None = None) -> Array:
-        """Draw new robots, and start every copy."""
+        """Draw a new population of robots, and begin."""
         self.backend.seed(rng)
-        self.seed(rng, period)
-        return self.restart(np.ones(self.copies, np.bool_), np.empty(self._shape, np.float32))
+        return self.begin(rng, period)
+
+    def begin(self, rng: np.random.Generator, period: int | None = None) -> Array:
+        """Start every copy. Those `period` apart get common random numbers: the same robots, commands and noise."""
+        streams = rng.integers(STREAMS, size=period or self.copies) * STREAM_LENGTH
+        self.table[ROW.stream] = streams if period is None else np.resize(streams, self.copies)
+        return self.restart(self._everywhere, np.empty(self._shape, np.float32))
 
     def restart(self, mask: Mask, observations: Array) -> Array:
         """Begin a new episode in the masked copies, and overwrite their observations."""

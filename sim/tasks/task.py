@@ -139,6 +139,15 @@ class Task:
                 "Choose a real robot, such as `reference`."
             )
 
+    def check_same_spaces(self, controllers: "Task") -> None:
+        """Refuse a controller that was made for a task with other observations or actions."""
+        if (self.observe, self.steers) != (controllers.observe, controllers.steers):
+            raise InputError(
+                f"The controller is for the task {controllers.name!r}, which observes {', '.join(controllers.observe)} "
+                f"and {'steers' if controllers.steers else 'does not steer'}. The task {self.name!r} differs in that. "
+                "Give both the same task."
+            )
+
     def action_of(self, action: Any) -> tuple[float, float]:
         """The first and the last number of an action, which must be finite and of the right size."""
         try:

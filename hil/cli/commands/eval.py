@@ -1,10 +1,9 @@
 from argparse import Namespace
 
 from hil.cli.commands.run import run_on_robot
-from hil.cli.inputs import chosen_policy, chosen_profile
+from hil.cli.inputs import chosen_controller, scored_by
 from hil.cli.terminal import Bars, Report
 from hil.learn.evaluation import EPISODES, evaluate
-from sim.model.regulator import lqr
 
 EPISODES_ON_ROBOT = 5
 
@@ -12,12 +11,10 @@ EPISODES_ON_ROBOT = 5
 def main(options: Namespace) -> Report:
     if options.port:
         return run_on_robot(options, episodes=options.episodes or EPISODES_ON_ROBOT)
-    policy = chosen_policy(options)
-    profile = chosen_profile(options, policy)
-    profile = policy.profile_for(profile) if policy else profile
-    score = evaluate(policy or lqr(profile), profile, options.episodes or EPISODES, seed=options.seed, progress=Bars())
+    controller, profile, task = chosen_controller(options)
+    score = evaluate(controller, profile, options.episodes or EPISODES, task=task, seed=options.seed, progress=Bars())
     text = (
-        f"{len(score.returns):,} episodes of {profile.name!r} in simulation: mean return {score.mean_return:.1f}, "
-        f"survival {score.survival:.1%}."
+        f"{len(score.returns):,} episodes of {task.name!r} on {profile.name!r} in simulation: "
+        f"mean return {score.mean_return:.1f}, survival {score.survival:.1%}.{scored_by(task)}"
     )
-    return Report(score.summary(), text)
+    return Report({"task": task.name, "own_code_missing": task.lacks_code, **score.summary()}, text)

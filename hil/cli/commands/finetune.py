@@ -8,8 +8,8 @@ from hil.cli.session import recorded_env
 from hil.cli.terminal import Report, say
 from hil.learn.running import falls_in_words
 from hil.learn.verdict import shortcoming, simulated
+from hil.link.messages import Cause
 from hil.policy.policy import Policy
-from hil.robot.causes import name_of
 from sim.errors import RobotError
 from sim.files import Kind, check_writable
 from sim.model.profile_file import load_robot
@@ -19,19 +19,20 @@ def main(options: Namespace) -> Report:
     policy, out = Policy.load(options.policy), check_writable(options.out, Kind.POLICY)
     robot = load_robot(chosen_profile(options, policy))
     policy.profile_for(robot)
+    task = policy.task_to_train(options.task)
     from hil.learn.finetuning import check_settings, finetune, resumable  # torch is slow, so check the rest first
 
     earlier = resumable(options.resume, policy, robot)
     start: Literal["policy", "lqr"] = "lqr" if options.from_lqr else "policy"
     check_settings(options.method, options.seconds, bool(earlier), start)
-    with recorded_env(options, robot) as (env, view):
+    with recorded_env(options, robot, task=task) as (env, view):
         assert env.recorder
         folder = str(env.recorder.folder)
         resume = f"--resume {shlex.join([*options.resume, folder])}" if options.method == "model" else ""
         try:
             result = finetune(
-                policy, env, method=options.method, start=start, seconds=options.seconds, seed=options.seed,
-                resume=earlier, progress=view,
+                policy, env, task=task, method=options.method, start=start, seconds=options.seconds,
+                seed=options.seed, resume=earlier, progress=view,
             )  # fmt: skip
         except BaseException as error:
             if resume and env.host_seconds:
@@ -44,7 +45,7 @@ def main(options: Namespace) -> Report:
 
     data, cause = result.summary, result.summary["cause"]
     text, failures = _text(data, out, resume) + f" To see it: hil plot {folder}", [falls_in_words(env)]
-    if name_of(cause) == "lift" and data["return_before"] is not None:  # the natural way to end a trial early
+    if result.cause == Cause.LIFT and data["return_before"] is not None:  # the natural way to end a trial early
         text += f"\n{cause}"
     elif cause:
         failures.append(cause)

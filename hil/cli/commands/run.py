@@ -1,14 +1,13 @@
 from argparse import Namespace
 from typing import Any
 
-from hil.cli.inputs import chosen_policy, chosen_profile
+from hil.cli.inputs import chosen_controller, chosen_profile, scored_by
 from hil.cli.session import recorded_env
 from hil.cli.terminal import Report, say
 from hil.learn import running
-from hil.robot.causes import name_of
+from hil.link.messages import Cause
 from sim.errors import InputError, RobotError
 from sim.model.profile_file import load_robot
-from sim.model.regulator import lqr
 
 
 def main(options: Namespace) -> Report:
@@ -19,21 +18,23 @@ def main(options: Namespace) -> Report:
 
 
 def run_on_robot(options: Namespace, settings: dict[str, Any] | None = None, **limit: Any) -> Report:
-    policy = chosen_policy(options)
-    robot = load_robot(chosen_profile(options, policy, hardware=True))
-    robot = load_robot(policy.profile_for(robot)) if policy else robot
-    controller = policy or lqr(robot)
-    with recorded_env(options, robot, **(settings or {})) as (env, view):
+    if options.policy:
+        controller, profile, task = chosen_controller(options, hardware=True)
+    else:  # the stored policy drives, and the board tells its kind of task
+        controller, profile, task = lambda _: None, chosen_profile(options, hardware=True), options.task
+    with recorded_env(options, load_robot(profile), task=task, **(settings or {})) as (env, view):
         try:
             episodes = running.run(env, controller, say, progress=view, **limit)
         except RobotError as error:
             raise RobotError(f"{running.falls_in_words(env)}\n{error}".strip()) from None
         assert env.recorder
-        data: dict[str, Any] = running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
+        data: dict[str, Any] = {"task": env.task.name, "own_code_missing": env.task.lacks_code}
+        data |= running.summary(env, episodes) | {"recording": str(env.recorder.folder)}
     text = (
         f"Ran for {data['robot_seconds']:.0f} s: mean return {data['mean_return']:.1f}, "
         f"survival {data['survival']:.0%}, {data['falls']} falls, {sum(data['link'].values())} link errors."
-    )
-    if name_of(cause := data["cause"]) == "lift":  # the natural way to end a run early
+    ) + scored_by(env.task)
+    cause = data["cause"]
+    if episodes[-1].cause == Cause.LIFT:  # the natural way to end a run early
         text, cause = f"{text}\n{cause}", ""
     return Report(data, text, f"{running.falls_in_words(env)}\n{cause}".strip())

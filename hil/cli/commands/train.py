@@ -4,15 +4,18 @@ from argparse import Namespace
 from hil.cli.inputs import chosen_profile
 from hil.cli.terminal import Bars, Report
 from sim.files import Kind, check_writable
+from sim.tasks.loading import load_task
 
 
 def main(options: Namespace) -> Report:
     profile, out = chosen_profile(options), check_writable(options.out, Kind.POLICY)
+    task = load_task(options.task or "balance")
     from hil.learn import train, verdict  # after the input is checked, since torch is slow to import
 
     begun = time.perf_counter()
     policy = train(
         profile,
+        task=task,
         start="scratch" if options.from_scratch else "lqr",
         steps=options.steps,
         seed=options.seed,
@@ -27,7 +30,7 @@ def main(options: Namespace) -> Report:
         failure += f" {longer}If `hil eval lqr` fails too, check the profile's figures and their units."
     policy.save(out)
     text = (
-        f"Trained for {profile.name!r} in {seconds:.1f} s: mean return {score.mean_return:.1f}, "
+        f"Trained {task.name!r} for {profile.name!r} in {seconds:.1f} s: mean return {score.mean_return:.1f}, "
         f"survival {score.survival:.1%} in simulation. Wrote {out}."
     )
-    return Report({"train_seconds": seconds, "out": str(out), **score.summary()}, text, failure)
+    return Report({"task": task.name, "train_seconds": seconds, "out": str(out), **score.summary()}, text, failure)

@@ -1,0 +1,79 @@
+"""The policy that training starts from: the task's regulator, with the memory that this needs, beside an idle network."""
+
+import numpy as np
+
+from hil.policy.memory import Earlier, Integral, LowPass, Operation, Sum, Term, Terms
+from hil.policy.network import Activation, Layer, Network
+from hil.policy.policy import Policy
+from sim.model.profile import Profile, RobotProfile
+from sim.model.regulator import PLANAR, YAW, optimal_gains
+from sim.tasks.lqr import COMMAND_OF, newtons_per_action
+from sim.tasks.task import Array, Task
+
+WIDTH = 16  # two such layers fit the ATmega328P
+POSITION_OF = {"x_dot": "x", "theta_dot": "theta", "turn_rate": "heading"}
+# A step of a command is smoothed, so that following it stays within the envelope.
+SMOOTHING_S = {"x_dot": 0.25, "turn_rate": 0.08}
+# The robot makes up for falling this far behind its commands, and no farther: in metres, and in radians.
+LAG_MAX = {"x_dot": 0.2, "turn_rate": 0.4}
+CART_TYPICAL = {"x": 1.0, "x_dot": 1.0, "theta": 0.2}
+
+
+def first_policy(profile: Profile, task: Task, memory: Terms, from_lqr: bool, rng: np.random.Generator) -> Policy:
+    """The hidden units are random, and have no say in the output yet."""
+    terms, feature_of = _regulator_memory(task, profile.dt)
+    terms |= memory
+    names = [*task.observe, *terms]
+    linear = np.zeros((task.outputs, len(names)))
+    if from_lqr:
+        gains = optimal_gains(profile, list(feature_of), task.steers) / newtons_per_action(profile, task)
+        linear[:, [names.index(feature) for feature in feature_of.values()]] = gains / task.action_max
+    shapes = (WIDTH, len(names)), (WIDTH, WIDTH), (task.outputs, WIDTH)
+    sizes = len(names) ** -0.5, WIDTH**-0.5, 0.0
+    kinds = Activation.TANH, Activation.TANH, Activation.LINEAR
+    layers = [
+        Layer(rng.normal(0, size, shape), np.zeros(shape[0]), kind)
+        for shape, size, kind in zip(shapes, sizes, kinds, strict=True)
+    ]
+    unscaled = Policy(Network(layers), profile, task, terms)
+    return unscaled.with_network(
+        Network([layers[0].after_scaling(1 / typical_features(unscaled)), *layers[1:]], linear)
+    )
+
+
+def has_regulator(task: Task) -> bool:
+    return "theta" in task.observe
+
+
+def typical_features(policy: Policy) -> Array:
+    """Their usual sizes. Being fixed, they need not be saved as VecNormalize's must."""
+    sizes = policy.task.typical.tolist()
+    if not isinstance(policy.robot, RobotProfile):
+        sizes = [CART_TYPICAL.get(name, size) for name, size in zip(policy.task.observe, sizes, strict=True)]
+    for row, term in zip(policy.memory.rows, policy.memory.terms.values(), strict=True):
+        if row.operation == Operation.SUM:
+            sizes.append(max(abs(row.weight_a) * sizes[row.a], abs(row.weight_b) * sizes[row.b]) or 1.0)
+        else:
+            sizes.append(0.5 if row.operation == Operation.PAST_ACTION else getattr(term, "limit", sizes[row.a]))
+    return np.array(sizes, np.float32)
+
+
+def _regulator_memory(task: Task, dt: float) -> tuple[dict[str, Term], dict[str, str]]:
+    """The terms, and the feature that stands for each regulated state.
+
+    A rate that is not observed is its position's change. A commanded rate is regulated by its error, whose integral
+    takes the place of the position: it removes a steady error, and at zero it keeps the robot where it is.
+    """
+    states = PLANAR + YAW * task.steers
+    terms: dict[str, Term] = {}
+    feature_of = {name: name for name in states if name in task.observe}
+    for rate, position in POSITION_OF.items():
+        if rate not in feature_of and position in feature_of:
+            terms[f"{position}@1"] = Earlier(position)
+            terms[rate], feature_of[rate] = Sum(position, f"{position}@1", (1 / dt, -1 / dt)), rate
+        if rate in feature_of and (command := COMMAND_OF.get(rate, "")) in task.observe:
+            feature_of |= {rate: f"{rate}_error", position: f"{position}_error"}
+            terms[f"smooth_{command}"] = LowPass(command, SMOOTHING_S[rate])
+            terms[f"{rate}_error"] = Sum(rate, f"smooth_{command}")
+            terms[f"{position}_error"] = Integral(f"{rate}_error", LAG_MAX[rate])
+    return terms, feature_of
