@@ -1,6 +1,8 @@
 """What is drawn of a robot at one moment."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 
 class Scene(NamedTuple):
@@ -17,3 +19,14 @@ class Scene(NamedTuple):
     goal: float = 0.0
     speed_command: float = 0.0
     turn_command: float = 0.0
+    step: float = 0.0
+
+    @property
+    def on_floor(self) -> tuple[float, float]:
+        return floor_position(self.x + self.goal, self.y, self.heading)
+
+
+def floor_position(x: Any, y: Any, heading: Any) -> tuple[Any, Any]:
+    """From the offset in the robot's own axes, to metres ahead and left of home as it faced when it was stood up."""
+    sin, cos = np.sin(heading), np.cos(heading)
+    return x * cos - y * sin, x * sin + y * cos

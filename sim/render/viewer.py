@@ -1,4 +1,4 @@
-"""The process behind Window. It reads a profile and then states, one JSON line each, until they end."""
+"""The process behind Window. It reads a profile and then scenes, one JSON line each, until they end."""
 
 import json
 import signal
@@ -7,6 +7,7 @@ import threading
 from collections import deque
 
 from sim.model.profile_file import parse_profile
+from sim.render.canvas import Canvas
 from sim.render.picture import Painter
 from sim.render.scene import Scene
 
@@ -25,7 +26,7 @@ def main() -> None:
         sys.exit(f'No window can open ({error}). It needs a display and tkinter; render_mode="rgb_array" does not.')
     root.title(profile.name)
     painter, newest = Painter(profile, zoom=2), deque[bytes](maxlen=1)
-    photo = ImageTk.PhotoImage(painter.draw(Scene()).reduce(2))
+    photo = ImageTk.PhotoImage(Canvas(zoom=1).picture)
     tkinter.Label(root, image=photo, borderwidth=0).pack()
     reader = threading.Thread(target=newest.extend, args=[lines], daemon=True)
     reader.start()
