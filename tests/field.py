@@ -11,6 +11,7 @@ import hil
 import sim
 from hil.link.messages import Cause, Mode
 from hil.mock.mismatch import off_by
+from hil.robot.causes import name_of
 from sim.model.limits import Envelope
 from tests.helpers import Driver, connect
 
@@ -85,7 +86,7 @@ def outing(robot, seed, seconds=60, wild=20, share=0.2, **conditions):
         result.farthest_m = max(result.farthest_m, mock.world.distance)
         asked_to_recentre = mock.world.arm.holding and result.stage != "start"
         if state.mode == Mode.FAULT and before.mode != Mode.FAULT and not asked_to_recentre:
-            raise hil.RobotError(hil.robot.causes.describe(state.cause).partition(":")[0])
+            raise hil.RobotError(name_of(Cause(state.cause)))
         if mock.falls or result.farthest_m > robot.limits.travel_m:
             raise hil.RobotError("dropped" if mock.falls else "left its travel")
         before = state
@@ -128,7 +129,7 @@ def rough_ride(robot, seed, seconds, **conditions):
         nonlocal before
         if state.mode == Mode.FAULT and before != Mode.FAULT and not mock.world.arm.holding:
             toppled = abs(mock.world.pose[2]) > 0.7 * min(0.7, math.radians(robot.body.floor_tilt_deg))
-            seen["real falls" if toppled else f"false {Cause(state.cause).name.lower()}"] += 1
+            seen["real falls" if toppled else f"false {name_of(Cause(state.cause))}"] += 1
         before = state.mode
 
     env.link.listeners.append(watch)

@@ -6,6 +6,7 @@ import pytest
 import hil
 import sim
 from hil.mock.conditions import Conditions
+from hil.robot.telemetry import reading_of
 from sim.model.dynamics import rk4
 from sim.model.plant import pendulum_of
 from tests.helpers import Driver, connect
@@ -14,12 +15,17 @@ REFERENCE = sim.load_profile("reference")
 CALM = {"pose": "upright", "let_go_s": 0.2, "vibration_g": 0.02, "floor_grip": 0.9, "accel_offset_g": 0}
 
 
+def mean_duty(state):
+    seen = reading_of(state)
+    return (seen.duty_left + seen.duty_right) / 2
+
+
 def standing(seconds, **conditions):
     """The mock, and its mean true tilt and duty while it holds."""
     mock, seen = hil.Mock(**CALM | conditions), []
     env = connect(mock)
     env.reset()
-    env.link.listeners.append(lambda state: seen.append((mock.world.pose[2], state.duty)))
+    env.link.listeners.append(lambda state: seen.append((mock.world.pose[2], mean_duty(state))))
     env.watch(seconds)
     assert (mock.falls, mock.world.motors_on) == (0, True)
     return mock, *np.mean(seen, axis=0)
@@ -32,7 +38,7 @@ def test_it_topples_as_the_simulations_equations_say():
     state = mock.world.pose
     mock.advance(0.15)
     for _ in range(150):
-        state = rk4(pendulum_of(robot), state, 0.0, 0.0, 0.001)
+        state, _ = rk4(pendulum_of(robot), None, state, (0.0, 0.0), 0.0, 0.0, 0.0, 0.001)
     assert mock.world.pose[2:] == pytest.approx(state[2:], rel=0.03)
 
 
@@ -79,7 +85,9 @@ def test_a_ridge_lifts_the_wheels_and_carpet_takes_more_duty():
         mock, seen = hil.Mock(**CALM | conditions), []
         lqr = sim.lqr(REFERENCE)
         driver = Driver(connect(mock), lambda seen: lqr([-0.2, *seen[1:]]))
-        driver.env.link.listeners.append(lambda state: seen.append((mock.world.data.qpos[2], state.duty, state.speed)))
+        driver.env.link.listeners.append(
+            lambda state: seen.append((mock.world.data.qpos[2], mean_duty(state), reading_of(state).x_dot))
+        )
         driver.drive(150)
         heights, duties, speeds = np.transpose(seen)
         return np.ptp(heights), duties[75:].mean() / speeds[75:].mean()
@@ -94,7 +102,7 @@ def test_hold_follows_an_imu_that_slips():
         env = connect(hil.Mock(**CALM, imu_slip_deg=slip))
         env.reset()
         env.watch(30)
-        points.append(math.degrees(env.link.telemetry.balance_point / 1e4))
+        points.append(math.degrees(reading_of(env.link.telemetry).balance_point))
     assert points[1] - points[0] == pytest.approx(3, abs=0.7)
 
 

@@ -5,6 +5,7 @@ import pytest
 import hil
 import sim
 from hil.learn import finetune, running
+from hil.link.messages import Cause
 from tests.helpers import Driver, connect, quiet
 
 
@@ -21,7 +22,8 @@ def test_a_slow_link_ends_a_run_within_seconds_and_its_delay_is_named(delay_ms):
     mock, env = delayed(delay_ms)
     begun = mock.time
     (episode,) = running.run(env, sim.lqr("reference"), quiet, seconds=30)
-    named = re.match(r"link: The delay .* is (\d+) ms", episode.cause)
+    named = re.match(r"link: The delay .* is (\d+) ms", episode.words)
+    assert episode.cause == Cause.LINK
     assert int(named[1]) == pytest.approx(delay_ms, abs=5)
     assert (mock.time - begun < 5, mock.falls) == (True, 0)
 

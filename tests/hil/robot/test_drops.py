@@ -9,10 +9,10 @@ import hil
 import sim
 from hil.learn import running
 from hil.link import connection
-from hil.link.messages import RATE_SCALE, TILT_SCALE, Cause, Flag, Mode, Telemetry
-from hil.robot.causes import name_of
+from hil.link.messages import Cause, Mode, Telemetry
 from hil.robot.drops import Drops
-from tests.helpers import ROBOTS, Driver, connect, quiet
+from tests.helpers import ROBOTS, Driver, connect, name_of, quiet
+from tests.hil.robot.telemetry import telemetry
 
 LANDING_S = 1.5
 
@@ -72,7 +72,7 @@ def test_each_drop_counts_once_and_standing_it_up_again_adds_none():
         mock.advance(LANDING_S)
         driver.reset()
         assert env.falls == mock.falls
-    assert list(map(name_of, env.drops.causes)) == ["stopped", "restarted"]
+    assert env.drops.causes == [Cause.STOPPED, Cause.RESTARTED]
 
 
 def test_restarting_the_mock_with_a_seed_is_no_fall():
@@ -87,10 +87,9 @@ def test_restarting_the_mock_with_a_seed_is_no_fall():
 )
 def test_a_hand_that_lays_it_down_as_fast_as_it_would_fall_is_told_apart(tilt_at, falls):
     link = SimpleNamespace(listeners=[], robot=sim.load_profile("reference"))
-    drops, blank = Drops(link), Telemetry._make([0] * len(Telemetry._fields))._replace(flags=Flag.CONFIGURED)
+    drops = Drops(link)
     times = np.arange(0, 1, link.robot.dt)
     for sequence, (tilt, rate) in enumerate(zip(tilt_at(times), np.gradient(tilt_at(times), times), strict=True)):
         mode, cause = (Mode.FAULT, Cause.LIFT) if sequence else (Mode.HOLD, Cause.NONE)
-        pose = {"tilt": tilt * TILT_SCALE, "tilt_rate": rate * RATE_SCALE}
-        link.listeners[0](blank._replace(sequence=sequence, mode=mode, cause=cause, **pose))
+        link.listeners[0](telemetry(sequence=sequence, mode=mode, cause=cause, theta=tilt, theta_dot=rate))
     assert len(drops.causes) == falls

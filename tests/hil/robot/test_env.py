@@ -8,10 +8,10 @@ from stable_baselines3.common.env_checker import check_env as check_env_sb3
 import hil
 import sim
 from hil.learn import evaluate
-from hil.link.messages import Mode
+from hil.link.messages import Cause, Mode
 from hil.mock.judge import judge, true_episode
 from hil.mock.mismatch import worn
-from hil.robot.safety import pose_of
+from hil.robot.telemetry import reading_of
 from sim.model.randomise import EXACT
 from tests.helpers import ROBOTS, Driver, connect, mismatched
 
@@ -44,7 +44,7 @@ def test_a_simulation_trained_policy_completes_episodes_on_mismatched_robots(nam
     for seed in range(5):
         mock, env = mismatched(name, seed)
         episode = true_episode(mock, env, trained(name))
-        assert (episode.steps, episode.cause, mock.falls) == (500, "", 0)
+        assert (episode.steps, episode.cause, mock.falls) == (500, Cause.NONE, 0)
 
 
 def test_the_simulation_predicts_the_mock(trained):
@@ -152,10 +152,10 @@ def test_stop_cuts_the_motors_at_once():
 def test_with_one_channel_the_user_recentres_before_drift_uses_up_its_allowance():
     mock, env = mismatched("tumbller")
     driver = Driver(env)
-    start = mock.world.pose[0] - pose_of(env.link.telemetry)[0]
+    start = mock.world.pose[0] - reading_of(env.link.telemetry).x
     while mock.hand.touches == 1:
         driver.drive()
-        assert abs(mock.world.pose[0] - pose_of(env.link.telemetry)[0] - start) < 0.2
+        assert abs(mock.world.pose[0] - reading_of(env.link.telemetry).x - start) < 0.2
         driver.reset()
     assert 120 < mock.time < 600
     assert (driver.drive(), mock.falls) == ("", 0)

@@ -9,6 +9,7 @@ from hil.learn import identify, running
 from hil.learn.evaluation import no_progress
 from hil.link.messages import Command, Mode, Prompt
 from hil.recording.reader import Recording
+from hil.robot.telemetry import reading_of
 from hil.sysid.excitation import excite
 from tests.helpers import ROBOTS, Driver, MotorWatch, connect, mismatched, quiet, reaction
 
@@ -56,10 +57,10 @@ def test_a_glitch_leaves_no_trace(fault):
         assert driver.drive(10) == ""
         tilt_error, x_error = (
             driver.observation[2] - mock.world.pose[2],
-            env.link.telemetry.x / 5000 - mock.world.pose[0],
+            reading_of(env.link.telemetry).x - mock.world.pose[0],
         )
         assert driver.drive() == ""
-        ends.append((tilt_error, x_error, env.link.telemetry.balance_point / 1e4))
+        ends.append((tilt_error, x_error, reading_of(env.link.telemetry).balance_point))
     assert ends[1] == pytest.approx(ends[0], abs=0.004)
 
 
@@ -162,11 +163,12 @@ def test_a_policy_for_another_robot_is_refused_by_name(change, trained):
         trained().profile_for(sim.load_profile("reference").changed(change))
 
 
-def test_full_reverse_reaches_the_motors_gradually():
+@pytest.mark.parametrize("steers", [False, True])
+def test_full_reverse_reaches_the_motors_gradually(steers):
     mock, env, _ = driving()
     duties = []
     for duty in (255, -255):
-        env.link.send(Command(env.link.telemetry.sequence, duty, env.link.telemetry.episode))
+        env.link.send(Command(env.link.telemetry.sequence, env.link.telemetry.episode, duty, duty, steers))
         for _ in range(4):
             mock.advance(0.005)
             duties.append(mock.board.wires["duty"][0, 0] * 255)
