@@ -5,7 +5,9 @@
 #define STALL_SHARE 0.65f          /* beyond any dead band and friction */
 #define PRESSED_TICKS TICKS(0.07f) /* longer than a reversing wheel goes without an edge */
 #define RESTING_TICKS TICKS(0.4f)
-#define NUDGE_PER_S 3.5f
+#define TURNING_TICKS 4 /* with an edge this recently, a wheel is turning */
+#define NUDGE_MAX 240   /* stands for the whole voltage */
+#define STUCK_GROWTH 4  /* in each tick, which reaches STALL_SHARE in 0.2 s */
 
 #define RACING_TICKS TICKS(0.6f)   /* beyond the envelope's speed, for longer than a recovery takes */
 #define FLOOR_TEST_BOOST 1.3f      /* times the gentlest turn, and on top of it, for a quick answer */
@@ -19,22 +21,24 @@ static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
 {
     s->offset += wheel->moved;
     if (s->offset != clip_int(s->offset, c->slack_edges)) /* a blocked rotor still rattles in its backlash */
-        s->offset = s->resting_ticks = 0;
+        s->offset = s->resting_ticks = s->nudge = 0;
+    s->quiet_ticks = wheel->moved ? 0 : s->quiet_ticks + (s->quiet_ticks < TURNING_TICKS);
     debounce(&s->resting_ticks, true, TICKS(2.0f));
     if (s->resting_ticks == RESTING_TICKS) { /* the nudge begins */
         s->offset = 0;
         s->backward = signbit(wheel->share);
     }
+    /* It grows more slowly while the wheel turns, so that a free robot barely twitches. */
+    if (s->resting_ticks > RESTING_TICKS && s->nudge < NUDGE_MAX)
+        s->nudge += s->quiet_ticks < TURNING_TICKS ? 1 : STUCK_GROWTH;
     return debounce(&s->pressed_ticks, !wheel->moved && beyond(wheel->share, STALL_SHARE), PRESSED_TICKS);
 }
 
 float guards_nudge(const Guards *g)
 {
-    bool right = g->stalls[1].resting_ticks > g->stalls[0].resting_ticks;
+    bool right = g->stalls[1].nudge > g->stalls[0].nudge;
     const StallWatch *s = &g->stalls[right];
-    if (s->resting_ticks <= RESTING_TICKS)
-        return 0;
-    return (s->resting_ticks - RESTING_TICKS) * (right == s->backward ? -NUDGE_PER_S * TICK_S : NUDGE_PER_S * TICK_S);
+    return s->nudge * (right == s->backward ? -1.0f / NUDGE_MAX : 1.0f / NUDGE_MAX);
 }
 
 /* A trial turn takes grip from a robot that is skidding, so it is spared unless the body rises or the wheels race. */

@@ -13,9 +13,11 @@ from sim.tasks.task import Array, Task
 WIDTH = 16  # two such layers fit the ATmega328P
 POSITION_OF = {"x_dot": "x", "theta_dot": "theta", "turn_rate": "heading"}
 # A step of a command is smoothed, so that following it stays within the envelope.
-SMOOTHING_S = {"x_dot": 0.25, "turn_rate": 0.08}
+SMOOTHING_S = {"x_dot": 0.2, "turn_rate": 0.05}
+# The robot takes about this long to follow. Without allowing for that, the integral would make it overshoot.
+RESPONSE_S = {"x_dot": 0.35, "turn_rate": 0.05}
 # The robot makes up for falling this far behind its commands, and no farther: in metres, and in radians.
-LAG_MAX = {"x_dot": 0.2, "turn_rate": 0.4}
+LAG_MAX = {"x_dot": 0.3, "turn_rate": 0.4}
 CART_TYPICAL = {"x": 1.0, "x_dot": 1.0, "theta": 0.2}
 
 
@@ -75,5 +77,7 @@ def _regulator_memory(task: Task, dt: float) -> tuple[dict[str, Term], dict[str,
             feature_of |= {rate: f"{rate}_error", position: f"{position}_error"}
             terms[f"smooth_{command}"] = LowPass(command, SMOOTHING_S[rate])
             terms[f"{rate}_error"] = Sum(rate, f"smooth_{command}")
-            terms[f"{position}_error"] = Integral(f"{rate}_error", LAG_MAX[rate])
+            terms[f"expected_{rate}"] = LowPass(f"smooth_{command}", RESPONSE_S[rate])
+            terms[f"{rate}_surplus"] = Sum(rate, f"expected_{rate}")
+            terms[f"{position}_error"] = Integral(f"{rate}_surplus", LAG_MAX[rate])
     return terms, feature_of
