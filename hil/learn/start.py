@@ -15,9 +15,10 @@ POSITION_OF = {"x_dot": "x", "theta_dot": "theta", "turn_rate": "heading"}
 # A step of a command is smoothed, so that following it stays within the envelope.
 SMOOTHING_S = {"x_dot": 0.2, "turn_rate": 0.05}
 # The robot takes about this long to follow. Without allowing for that, the integral would make it overshoot.
-RESPONSE_S = {"x_dot": 0.35, "turn_rate": 0.05}
+RESPONSE_S = {"x_dot": 0.3, "turn_rate": 0.05}
 # The robot makes up for falling this far behind its commands, and no farther: in metres, and in radians.
 LAG_MAX = {"x_dot": 0.3, "turn_rate": 0.4}
+INTEGRAL_WEIGHT = 12.0  # times a position's cost, so that a wrong speed is gone within two seconds
 CART_TYPICAL = {"x": 1.0, "x_dot": 1.0, "theta": 0.2}
 
 
@@ -28,7 +29,8 @@ def first_policy(profile: Profile, task: Task, memory: Terms, from_lqr: bool, rn
     names = [*task.observe, *terms]
     linear = np.zeros((task.outputs, len(names)))
     if from_lqr:
-        gains = optimal_gains(profile, list(feature_of), task.steers) / newtons_per_action(profile, task)
+        weight = INTEGRAL_WEIGHT if "x_error" in terms else 1.0
+        gains = optimal_gains(profile, list(feature_of), task.steers, x=weight) / newtons_per_action(profile, task)
         linear[:, [names.index(feature) for feature in feature_of.values()]] = gains / task.action_max
     shapes = (WIDTH, len(names)), (WIDTH, WIDTH), (task.outputs, WIDTH)
     sizes = len(names) ** -0.5, WIDTH**-0.5, 0.0

@@ -152,7 +152,7 @@ class Task:
         """The first and the last number of an action, which must be finite and of the right size."""
         try:
             numbers = (action if type(action) is np.ndarray else np.asarray(action)).ravel().tolist()
-            if len(numbers) == self.outputs and math.isfinite(numbers[0] + numbers[-1]):
+            if len(numbers) == self.outputs and math.isfinite(numbers[0]) and math.isfinite(numbers[-1]):
                 return float(numbers[0]), float(numbers[-1])
         except (TypeError, ValueError):
             pass
