@@ -42,7 +42,11 @@ void robot_receive(Robot *robot, uint8_t byte, uint16_t since_tick_us);
 /* Queue one byte without blocking, or drop it if there is no room. Room for 127 is enough. */
 void board_send(Robot *robot, uint8_t byte);
 
-/* The little-endian word at an even offset into the STORE_BYTES that `hil deploy` writes. */
-uint16_t board_stored(const Robot *robot, uint16_t offset);
+/* Copies from the store that `hil deploy` writes. Beyond its end, any bytes will do. */
+void board_read(const Robot *robot, uint16_t offset, void *to, uint16_t size);
+
+/* The stored 32-bit bias, plus `weight * value >> 8` for each 16-bit weight after it. The core has its own,
+ * unless the board defines BOARD_HAS_WEIGHTED_SUM. */
+int32_t board_weighted_sum(const Robot *robot, uint16_t offset, const int16_t *values, uint8_t count);
 
 #endif

@@ -3,20 +3,14 @@
 #define SIGN 0x80000000
 
 /* Floats of one sign order as their bits do, and without a floating-point unit that is far cheaper. */
-typedef union {
-    float number;
-    uint32_t bits;
-} Float;
-
 bool beyond(float value, float bound)
 {
-    return ((Float){value}.bits & ~SIGN) > ((Float){bound}.bits & ~SIGN);
+    return (bits_of(value) & ~SIGN) > (bits_of(bound) & ~SIGN);
 }
 
 float clip(float value, float bound)
 {
-    Float limit = {.bits = ((Float){value}.bits & SIGN) | ((Float){bound}.bits & ~SIGN)};
-    return beyond(value, bound) ? limit.number : value;
+    return beyond(value, bound) ? copysignf(bound, value) : value;
 }
 
 int16_t rounded(float value)

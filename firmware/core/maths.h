@@ -11,6 +11,22 @@
 #define GRAVITY 9.81f
 #define TICKS(seconds) ((uint16_t)((seconds) / TICK_S + 0.5f))
 
+/* Inlined, some functions would share an AVR's few registers, and their buffers would never leave the stack. */
+#ifdef __GNUC__
+#define OUT_OF_LINE __attribute__((noinline))
+#else
+#define OUT_OF_LINE
+#endif
+
+static inline uint32_t bits_of(float number)
+{
+    union {
+        float number;
+        uint32_t bits;
+    } both = {number};
+    return both.bits;
+}
+
 float clip(float value, float bound);
 bool beyond(float value, float bound);
 int16_t rounded(float value); /* saturating */

@@ -12,10 +12,8 @@
 #define NO_DELAY 65535
 #define TEST_DUTY_MAX 220
 #define PARKED_S_MAX 600
-#define STORE_BYTES 4096
-#define POLICY_WIDTH 32
 #define POLICY_ONE 4096
-#define TANH_STEPS 128
+#define TABLE_STEP_BITS 19
 #define ACCEL_COUNTS_PER_G 8192
 #define GYRO_COUNTS_PER_RAD_S 1879
 #define TICK_US 5000
@@ -43,6 +41,12 @@
 #define GOAL_SCALE 5000
 #define SPEED_COMMAND_SCALE 5000
 #define TURN_COMMAND_SCALE 1500
+
+/* A board with little RAM defines its own. */
+#ifndef POLICY_TERMS
+#define POLICY_TERMS 64
+#define POLICY_VALUES 208
+#endif
 
 enum {
     KIND_HELLO = 1,
@@ -150,9 +154,12 @@ enum {
 };
 
 enum {
-    ACTIVATION_LINEAR = 0,
-    ACTIVATION_RELU = 1,
-    ACTIVATION_TANH = 2,
+    OPERATION_PAST_ACTION = 0,
+    OPERATION_EARLIER = 1,
+    OPERATION_MAGNITUDE = 2,
+    OPERATION_SUM = 3,
+    OPERATION_FILTER = 4,
+    OPERATION_OBSERVE = 5,
 };
 
 typedef struct {
@@ -334,15 +341,33 @@ typedef struct {
     float force_scale;
     float force_max;
     float force_step;
+    uint16_t terms;
+    uint16_t layers;
 } Stored;
-_Static_assert(sizeof(Stored) == 24, "padding in Stored");
+_Static_assert(sizeof(Stored) == 28, "padding in Stored");
 
 typedef struct {
+    uint16_t operation;
+    int16_t limit;
+    uint16_t to;
+    uint8_t a;
+    uint8_t b;
+    int32_t weight_a;
+    int32_t weight_b;
+} StoredTerm;
+_Static_assert(sizeof(StoredTerm) == 16, "padding in StoredTerm");
+
+typedef struct {
+    float knee;
+    uint16_t table_at;
+    uint16_t steps;
+    uint8_t inputs_at;
     uint8_t inputs;
-    uint8_t outputs;
-    uint8_t shift;
-    uint8_t activation;
+    uint8_t gates_at;
+    uint8_t gates;
+    uint16_t outputs_at;
+    uint16_t outputs;
 } StoredLayer;
-_Static_assert(sizeof(StoredLayer) == 4, "padding in StoredLayer");
+_Static_assert(sizeof(StoredLayer) == 16, "padding in StoredLayer");
 
 #endif

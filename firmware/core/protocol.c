@@ -111,7 +111,7 @@ static void on_probe(Robot *r, const Probe *probe)
         if (!probe->step)
             policy_reset(&r->memory);
         if (!probe->step || probe->step != r->probed)
-            policy_step(r, &r->memory, probe->inputs);
+            policy_step(r, &r->stored, &r->memory, probe->inputs);
         r->probed = probe->step;
         Answer answer = {r->memory.action[0], r->memory.action[1], received_crc(r)};
         frame_send(r, KIND_ANSWER, &answer, sizeof answer, 1);

@@ -16,7 +16,7 @@ void robot_init(Robot *r, const BoardInfo *info)
     r->info = *info;
     r->delay_us = NO_DELAY;
     r->config.period_ticks = 4;
-    policy_open(r, info->pin_hash, &r->stored);
+    policy_open(r, info, &r->stored);
     robot_configure_from_store(r);
     r->alone = r->waiting = r->must_lie = r->has_config;
 }
@@ -134,7 +134,7 @@ static void run_policy(Robot *r)
 {
     const Pose *p = &r->estimator.pose;
     r->inputs[INPUT_X] = rounded(p->x * X_SCALE - r->inputs[INPUT_GOAL]);
-    policy_step(r, &r->memory, r->inputs);
+    policy_step(r, &r->stored, &r->memory, r->inputs);
     r->steers = r->stored.outputs == 2;
     for (uint8_t i = 0; i < 2; i++) {
         float wanted = clip(r->memory.action[r->steers && i] * r->stored.force_scale, r->stored.force_max);

@@ -1,42 +1,51 @@
 """Writing the block to the board, and checking that the board computes what the host does."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from hil.boards.atmega328p.build import store_hex
+from hil.boards.atmega328p.build import require_firmware, store_hex
 from hil.boards.atmega328p.upload import identity_of, upload
 from hil.link.connection import Connection
-from hil.link.messages import Probe
+from hil.link.messages import POLICY_ONE, Probe
 from hil.link.port import PortLike, open_serial
-from hil.policy.fixed_point import EMPTY, INPUT_SCALES, REACH, block_of, crc_of
+from hil.policy.fixed_point import EMPTY, block_of, crc_of, full_scale_n
+from hil.policy.fixed_point.episodes import episodes_of, features_of, wire_scales
 from hil.policy.policy import Policy
 from hil.robot.connect import is_mock, note_deployed, note_opened, say_aloud, take_down
 from hil.robot.stand import Say
 from sim.errors import RobotError
 from sim.model.profile import RobotProfile
-from sim.tasks.task import FORCE_MAX
+from sim.model.profile_file import load_robot
+from sim.tasks.signals import OBSERVABLE
+from sim.tasks.task import Array
 
-PROBES = 100
-TOLERANCE_N = 0.01 * FORCE_MAX
+TOLERANCE = 0.01  # of the largest action
+ROUGH_EPISODES = 5  # they reach the envelope, and are over in a few steps
 
 
 def deploy(policy: Policy, port: PortLike, robot: RobotProfile, say: Say = say_aloud) -> dict[str, Any]:
     """From its next power-on the robot balances by itself. A policy that fails its check is removed again."""
     block = block_of(policy, robot)
+    calm, *_, rough = episodes_of(policy)
     port = _write(port, robot, block, say)
     with closing(Connection(port, robot)) as link:
         note_opened(port)
         link.start()
         stored = link.identity.policy_crc == crc_of(block)
-        observations = np.random.default_rng(0).uniform(-0.25, 0.25, (PROBES, 4)) * REACH
-        error = np.abs(on_board_forces(link, observations) - policy(observations)[:, 0]).max() if stored else np.inf
-    if error > TOLERANCE_N:
+        error = largest_error(link, policy, calm + rough[:ROUGH_EPISODES]) if stored else np.inf
+    error_n = error * full_scale_n(policy, load_robot(policy.profile_for(robot)))
+    if error > TOLERANCE:
         remove(port, robot, say)
-        reason = f"its force is {error:.2f} N off the host's" if stored else "the board did not accept it"
-        raise RobotError(f"The policy was removed again, because {reason}. Run `hil flash`, and deploy anew.")
-    return {"bytes": len(block), "largest_error_n": float(error)}
+        raise RobotError(
+            f"The policy was removed again, because its force on the board is {error_n:.2f} N off the host's. Very "
+            "large weights do that, and so does a policy that amplifies its own past actions. Train it again."
+            if stored
+            else "The policy was removed again, because the board did not accept it. Run `hil flash`, and deploy anew."
+        )
+    return {"bytes": len(block), "largest_error_n": error_n}
 
 
 def remove(port: PortLike, robot: RobotProfile, say: Say = say_aloud) -> None:
@@ -45,15 +54,28 @@ def remove(port: PortLike, robot: RobotProfile, say: Say = say_aloud) -> None:
     note_deployed(port, False)
 
 
-def on_board_forces(link: Connection, observations: np.ndarray) -> np.ndarray:
-    counts = np.clip(observations * INPUT_SCALES, -32767, 32767).round().astype(int)
-    return np.array([link.probe(Probe(*row)) for row in counts.tolist()])
+def largest_error(link: Connection, policy: Policy, episodes: Iterable[Array]) -> float:
+    """Between the stored policy and this one, as a share of the largest action. Each uses its own memory."""
+    return max(
+        float(np.abs(on_board_shares(link, policy, episode) - policy.network(features_of(policy, episode))).max())
+        for episode in episodes
+    )
+
+
+def on_board_shares(link: Connection, policy: Policy, episode: Array) -> np.ndarray:
+    """The stored policy's actions for these observations of `policy`'s task, as shares of the largest."""
+    inputs = np.zeros((len(episode), len(OBSERVABLE)), int)
+    inputs[:, [list(OBSERVABLE).index(name) for name in policy.task.observe]] = (episode * wire_scales(policy)).round()
+    answers = [link.probe(Probe(step, tuple(row))) for step, row in enumerate(inputs.tolist())]
+    return np.array([answer[: policy.task.outputs] for answer in answers], float) / POLICY_ONE
 
 
 def _write(port: PortLike, robot: RobotProfile, block: bytes, say: Say) -> PortLike:
     """Returns the port on which to find the same board again."""
     if is_mock(port):
         port = open_serial(port, robot.link.baud, 0, robot)
+    else:
+        require_firmware(robot)
     with closing(Connection(port, robot)) as link:
         link.start()  # refuses other firmware and other pins
         take_down(link, say)  # an upload resets the board

@@ -26,17 +26,20 @@ def header() -> str:
     lines = ["/* Generated from hil/link/messages.py by `make header`. Do not edit. */"]
     lines += ["#ifndef MESSAGES_H", "#define MESSAGES_H", "", "#include <stdint.h>", ""]
     lines += [f"#define {name} {value}{'f' * isinstance(value, float)}" for name, value in constants.items()]
+    lines += ["", "/* A board with little RAM defines its own. */", "#ifndef POLICY_TERMS"]
+    lines += [f"#define POLICY_TERMS {max(budget.terms for budget in BUDGETS.values())}"]
+    lines += [f"#define POLICY_VALUES {max(budget.values for budget in BUDGETS.values())}", "#endif"]
     enums = {
         "KIND": {message.__name__.upper(): kind for message, kind in messages.KINDS.items()},
         "INPUT": {name.upper(): number for number, name in enumerate(OBSERVABLE)},
         "BOARD": {name.upper(): number for number, name in enumerate(BUDGETS)},
         "SIDE": {"LEFT": motors.LEFT, "BOTH": motors.BOTH, "RIGHT": motors.RIGHT},
     }
-    for enum in (messages.Mode, messages.Cause, messages.Flag, messages.Want, messages.Activation):
+    for enum in (messages.Mode, messages.Cause, messages.Flag, messages.Want, messages.Operation):
         enums[enum.__name__.upper()] = {name: int(value) for name, value in enum.__members__.items()}
     for prefix, members in enums.items():
         lines += ["", "enum {", *(f"    {prefix}_{name} = {value}," for name, value in members.items()), "};"]
-    for message in (*messages.KINDS, messages.Stored, messages.StoredLayer):
+    for message in (*messages.KINDS, messages.Stored, messages.StoredTerm, messages.StoredLayer):
         name, size = message.__name__, messages.layout(message).size
         lines += ["", "typedef struct {"]
         for field, kind in message.__annotations__.items():

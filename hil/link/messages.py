@@ -18,10 +18,8 @@ STEER_TIMEOUT_US = 300_000
 NO_DELAY = 0xFFFF  # Telemetry.delay_us when no command is in force
 TEST_DUTY_MAX = 220
 PARKED_S_MAX = 600
-STORE_BYTES = 4096  # of flash for the stored policy
-POLICY_WIDTH = 32  # the widest layer
-POLICY_ONE = 4096  # 1.0 in its fixed point
-TANH_STEPS = 128
+POLICY_ONE = 4096  # a stored policy's largest action
+TABLE_STEP_BITS = 19  # of a float's 23 lie within one step of an activation's table, so 16 steps double it
 
 ACCEL_COUNTS_PER_G = 8192
 GYRO_COUNTS_PER_RAD_S = 1879
@@ -31,6 +29,7 @@ i8 = Annotated[int, "b", "int8_t"]
 u16 = Annotated[int, "H", "uint16_t"]
 i16 = Annotated[int, "h", "int16_t"]
 u32 = Annotated[int, "I", "uint32_t"]
+i32 = Annotated[int, "i", "int32_t"]
 f32 = Annotated[float, "f", "float"]
 # An array comes last in its message. These are in the order and the scales of sim/tasks/signals.py.
 signal_counts = Annotated[tuple[int, ...], f"{len(SIGNALS)}h", "int16_t", "SIGNAL_COUNT"]
@@ -113,10 +112,15 @@ class Prompt(IntEnum):
     ROLL = 5
 
 
-class Activation(IntEnum):
-    LINEAR = 0
-    RELU = 1
-    TANH = 2
+class Operation(IntEnum):
+    """Of a StoredTerm: those of hil.policy.memory, and one more."""
+
+    PAST_ACTION = 0  # number `a`
+    EARLIER = 1  # value `a`, kept in state `b`. In the first step it is `limit`, or with a `weight_a` value `a` itself
+    MAGNITUDE = 2  # of value `a`
+    SUM = 3  # of values `a` and `b`, weighted, within the limit
+    FILTER = 4  # state `b` gains value `a` and itself, weighted, within the limit
+    OBSERVE = 5  # input `a`, within the limit
 
 
 class Hello(NamedTuple):
@@ -283,7 +287,7 @@ class Answer(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """The head of the block that `hil deploy` writes. A Config, the tanh table and the layers follow."""
+    """The head of the block that `hil deploy` writes. A Config, the terms, the layers and their tables follow."""
 
     crc: u32
     length: u16
@@ -293,15 +297,38 @@ class Stored(NamedTuple):
     force_scale: f32
     force_max: f32
     force_step: f32
+    terms: u16
+    layers: u16
+
+
+class StoredTerm(NamedTuple):
+    """One feature, which becomes value `to` in the board's array of values. Weights have 16 bits of fraction."""
+
+    operation: u16
+    limit: i16
+    to: u16
+    a: u8
+    b: u8
+    weight_a: i32
+    weight_b: i32
 
 
 class StoredLayer(NamedTuple):
-    """Followed, for each output, by a 32-bit bias and a 16-bit weight for each input."""
+    """It reads runs of values and writes another. The last layer leaves the action in the first values.
 
+    For each output there follow a 32-bit bias and a 16-bit weight for each input, and the same for any gates.
+    The activation's table has `steps + 1` entries from zero upward, and then as many from zero downward.
+    """
+
+    knee: f32  # the sum at which the table's steps first widen
+    table_at: u16
+    steps: u16
+    inputs_at: u8
     inputs: u8
-    outputs: u8
-    shift: u8
-    activation: u8
+    gates_at: u8
+    gates: u8
+    outputs_at: u16
+    outputs: u16
 
 
 ToDevice = Hello | Config | Request | Command | Test | Launch | Probe | Cue | Park | Steer

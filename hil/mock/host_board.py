@@ -1,4 +1,4 @@
-"""The firmware core built for this computer."""
+"""The firmware core built for this computer. It stands in for whichever board the profile names."""
 
 import ctypes
 from functools import cache
@@ -7,9 +7,9 @@ from importlib.util import find_spec
 import numpy as np
 
 from hil.link.config import pin_hash
-from hil.link.messages import STORE_BYTES
 from hil.mock.wires import WIRES
 from sim.errors import RobotError
+from sim.model.boards import BUDGETS, board_number
 from sim.model.motors import TICK_S
 from sim.model.profile import RobotProfile
 
@@ -34,16 +34,17 @@ class HostBoard:
     def __init__(self, robot: RobotProfile) -> None:
         self.wires = np.zeros(1, WIRES)
         self._core = load_core()
-        self._pin_hash = pin_hash(robot)
+        self._pin_hash, self._number = pin_hash(robot), board_number(robot.board)
         self._state = ctypes.create_string_buffer(self._core.host_board_size())
         self._sent = ctypes.create_string_buffer(1024)
-        self._store = ctypes.create_string_buffer(STORE_BYTES)
+        self._store = ctypes.create_string_buffer(BUDGETS[robot.board].store_bytes)
         self.reset()
 
     def reset(self, by_watchdog: bool = False) -> None:
         self._hung_ticks = 0
         wires, pins = ctypes.c_void_p(self.wires.ctypes.data), ctypes.c_uint32(self._pin_hash)
-        self._core.host_boot(self._state, wires, self._store, self._sent, len(self._sent), pins, by_watchdog)
+        buffers = self._store, len(self._store), self._sent, len(self._sent)
+        self._core.host_boot(self._state, wires, *buffers, pins, self._number, by_watchdog)
 
     def hang(self) -> None:
         self._hung_ticks = WATCHDOG_TICKS

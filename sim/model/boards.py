@@ -10,13 +10,20 @@ BoardName = Literal["atmega328p", "stm32f103", "esp32"]
 class Budget:
     store_bytes: int  # of flash, for the stored policy and its settings
     inference_ms: float  # in each step
-    width: int  # of the widest layer, whose values must fit the RAM
+    width: int  # of the widest layer
     terms: int  # of memory
+    values: int  # that RAM holds at once: the features, and the outputs of two layers
     speed: float  # of integer arithmetic, as a multiple of the ATmega328P's
 
 
+# The ATmega328P's figures are measured on the emulated chip. The others have no firmware yet, so theirs are estimates.
 BUDGETS: dict[BoardName, Budget] = {
-    "atmega328p": Budget(store_bytes=4096, inference_ms=2.0, width=32, terms=24, speed=1),
-    "stm32f103": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, speed=12),
-    "esp32": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, speed=40),
+    "atmega328p": Budget(store_bytes=4096, inference_ms=3.5, width=32, terms=24, values=72, speed=1),
+    "stm32f103": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=208, speed=12),
+    "esp32": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=208, speed=40),
 }
+
+
+def board_number(name: BoardName) -> int:
+    """As a board reports it."""
+    return list(BUDGETS).index(name)

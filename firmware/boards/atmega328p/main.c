@@ -1,5 +1,4 @@
 /* Start-up, the watchdog, and the one loop that calls the core. */
-#include <avr/pgmspace.h>
 #include <avr/sleep.h>
 #include <avr/wdt.h>
 
@@ -9,15 +8,6 @@
 #define QUIET_US 4500 /* from here to the tick no frame is handled, so that none can delay it */
 
 static Robot robot;
-
-/* Linked at STORE_ADDRESS. Flashing overwrites the head of any stored policy with this. */
-__attribute__((section(".store"), used)) const Stored no_policy = {0};
-
-uint16_t board_stored(const Robot *r, uint16_t offset)
-{
-    (void)r;
-    return pgm_read_word(STORE_ADDRESS + offset);
-}
 
 /* Runs before even the variables are set up. GPIOR0 notes a watchdog restart. */
 __attribute__((naked, used, section(".init3"))) static void first(void)

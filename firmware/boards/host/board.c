@@ -24,10 +24,10 @@ void board_send(Robot *robot, uint8_t byte)
         board->sent[board->sent_count++] = byte;
 }
 
-uint16_t board_stored(const Robot *robot, uint16_t offset)
+void board_read(const Robot *robot, uint16_t offset, void *to, uint16_t size)
 {
-    const uint8_t *at = ((const Board *)robot)->store + offset;
-    return (uint16_t)(at[0] | at[1] << 8);
+    for (uint32_t i = 0; i < size; i++)
+        ((uint8_t *)to)[i] = offset + i < robot->info.store_bytes ? ((const Board *)robot)->store[offset + i] : 0;
 }
 
 /* Sets the motor wires, and returns how many bytes the call left in the `sent` buffer. */
@@ -47,11 +47,11 @@ EXPORT int host_board_size(void)
     return sizeof(Board);
 }
 
-EXPORT void host_boot(Board *board, Wires *wires, const uint8_t *store, uint8_t *sent, int capacity,
-                      uint32_t pin_hash, int watchdog_reset)
+EXPORT void host_boot(Board *board, Wires *wires, const uint8_t *store, uint32_t store_bytes, uint8_t *sent,
+                      int capacity, uint32_t pin_hash, int number, int watchdog_reset)
 {
     *board = (Board){.wires = wires, .store = store, .sent = sent, .sent_capacity = capacity};
-    robot_init(&board->robot, &(BoardInfo){pin_hash, 0, STORE_BYTES, BOARD_ATMEGA328P, watchdog_reset});
+    robot_init(&board->robot, &(BoardInfo){pin_hash, 0, store_bytes, (uint8_t)number, watchdog_reset});
     finish(board);
 }
 

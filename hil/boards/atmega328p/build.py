@@ -9,14 +9,17 @@ import firmware
 from hil.boards.atmega328p.pins import pin_numbers
 from hil.boards.atmega328p.tools import run_tool
 from hil.link.config import pin_hash
-from hil.link.messages import STORE_BYTES
+from sim.errors import InputError
+from sim.model.boards import BUDGETS
 from sim.model.profile import RobotProfile
 
+BUDGET = BUDGETS["atmega328p"]
 NANO_FLASH_BYTES = 30_720
-STORE_ADDRESS = NANO_FLASH_BYTES - STORE_BYTES
+STORE_ADDRESS = NANO_FLASH_BYTES - BUDGET.store_bytes
 _FOLDERS = firmware.ROOT / "core", firmware.ROOT / "boards" / "atmega328p"
 _FLAGS = (
     *("-mmcu=atmega328p", "-DF_CPU=16000000UL", "-std=gnu11", "-Wall", "-Wextra"),
+    *(f"-DPOLICY_TERMS={BUDGET.terms}", f"-DPOLICY_VALUES={BUDGET.values}", "-DBOARD_HAS_WEIGHTED_SUM"),
     *("-Os", "-flto", "-mrelax", "-mcall-prologues", "-fshort-enums"),
     f"-Wl,--section-start=.store={STORE_ADDRESS:#x},--undefined=no_policy",
 )
@@ -32,12 +35,21 @@ class Image:
     warnings: str
 
 
+def require_firmware(robot: RobotProfile) -> None:
+    if robot.board != "atmega328p":
+        raise InputError(
+            f"The profile {robot.name!r} has board = {robot.board!r}, and there is no firmware for that board yet. "
+            "It works in simulation and with --port mock://. For an Uno or a Nano, write board = 'atmega328p'."
+        )
+
+
 def build(robot: RobotProfile) -> Image:
     """Only numbers reach the generated header, so no text of the profile becomes C."""
+    require_firmware(robot)
     defines = {f"PIN_{role.upper()}": number for role, number in pin_numbers(robot.pins).items()}
     sources = sorted(path for folder in _FOLDERS for path in folder.glob("*.[ch]"))
     image_id = zlib.crc32(b"".join(path.read_bytes() for path in sources), pin_hash(robot))
-    defines |= {"BAUD": robot.link.baud, "STORE_ADDRESS": STORE_ADDRESS}
+    defines |= {"BAUD": robot.link.baud, "STORE_ADDRESS": STORE_ADDRESS, "STORE_BYTES": BUDGET.store_bytes}
     defines |= {"PIN_HASH": pin_hash(robot), "IMAGE_ID": image_id}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
