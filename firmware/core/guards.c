@@ -7,7 +7,7 @@
 #define RESTING_TICKS TICKS(0.4f)
 #define TURNING_TICKS 4 /* with an edge this recently, a wheel is turning */
 #define NUDGE_MAX 240   /* stands for the whole voltage */
-#define STUCK_GROWTH 4  /* in each tick, which reaches STALL_SHARE in 0.2 s */
+#define NUDGE_GROWTH 5  /* in each tick, which reaches STALL_SHARE in 0.16 s */
 
 #define RACING_TICKS TICKS(0.6f)   /* beyond the envelope's speed, for longer than a recovery takes */
 #define FLOOR_TEST_BOOST 1.3f      /* times the gentlest turn, and on top of it, for a quick answer */
@@ -19,18 +19,20 @@
 
 static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
 {
-    s->offset += wheel->moved;
-    if (s->offset != clip_int(s->offset, c->slack_edges)) /* a blocked rotor still rattles in its backlash */
-        s->offset = s->resting_ticks = s->nudge = 0;
-    s->quiet_ticks = wheel->moved ? 0 : s->quiet_ticks + (s->quiet_ticks < TURNING_TICKS);
-    debounce(&s->resting_ticks, true, TICKS(2.0f));
-    if (s->resting_ticks == RESTING_TICKS) { /* the nudge begins */
-        s->offset = 0;
+    s->ahead = s->ahead + wheel->moved > 0 ? s->ahead + wheel->moved : 0;
+    s->behind = s->behind - wheel->moved > 0 ? s->behind - wheel->moved : 0;
+    if (s->ahead > c->slack_edges || s->behind > c->slack_edges) /* a blocked rotor still rattles in its backlash */
+        s->ahead = s->behind = s->resting_ticks = s->nudge = 0;
+    bool follows = s->backward ? wheel->moved < 0 : wheel->moved > 0;
+    s->quiet_ticks = follows ? 0 : s->quiet_ticks + (s->quiet_ticks < TURNING_TICKS);
+    if (!debounce(&s->resting_ticks, true, RESTING_TICKS)) {
         s->backward = signbit(wheel->share);
+    } else if (!s->nudge) { /* what it moved before it was blocked must not count */
+        s->ahead = s->behind = 0;
+        s->nudge = NUDGE_GROWTH;
+    } else if (s->nudge < NUDGE_MAX && s->quiet_ticks == TURNING_TICKS) { /* so a free robot barely twitches */
+        s->nudge += NUDGE_GROWTH;
     }
-    /* It grows more slowly while the wheel turns, so that a free robot barely twitches. */
-    if (s->resting_ticks > RESTING_TICKS && s->nudge < NUDGE_MAX)
-        s->nudge += s->quiet_ticks < TURNING_TICKS ? 1 : STUCK_GROWTH;
     return debounce(&s->pressed_ticks, !wheel->moved && beyond(wheel->share, STALL_SHARE), PRESSED_TICKS);
 }
 

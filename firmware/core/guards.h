@@ -5,12 +5,12 @@
 #include "turn.h"
 
 typedef struct {
-    int16_t offset;         /* edges from where the wheel was last seen to move */
+    int16_t ahead, behind;  /* edges from its rearmost and its foremost place, since it was last seen to move */
     uint16_t resting_ticks; /* since then */
     uint16_t pressed_ticks; /* for which it has been driven hard without a single edge */
-    uint8_t quiet_ticks;    /* since its last edge */
+    uint8_t quiet_ticks;    /* since its last edge the way of the nudge */
     uint8_t nudge;          /* its size */
-    bool backward;          /* the way that it was driven when the nudge began */
+    bool backward;          /* the way of the nudge */
 } StallWatch;
 
 typedef struct {
