@@ -17,7 +17,7 @@ from sim.files import StrPath, check_readable
 from sim.model.profile import RobotProfile
 from sim.model.profile_file import load_robot
 
-LIMIT_BYTES = 1_000_000_000  # more than two days
+LIMIT_BYTES = 1_000_000_000  # more than a day
 # What tells robots apart, as the share by which each may differ.
 _SAME_WITHIN = {
     "link.rate_hz": 0.0,
@@ -34,6 +34,7 @@ _SAME_WITHIN = {
 }
 _SAME_UNTIL_FITTED = dict.fromkeys(("body.com_height_m", "motor.stall_torque_nm", "motor.no_load_rpm"), 0.1)
 _SAME = ("name", "calibration.imu_axes", "calibration.motor_signs", "calibration.encoder_signs")
+_NUMBER_MAX, _REWARD_MAX = 1e9, 1e30  # beyond any measurement, and as much as a sum in 32 bits can take
 _LINE_MAX = 4000
 _CHUNK_BYTES = 2_000_000
 _WORDS: dict[str, dict[str, int]] = {
@@ -64,11 +65,14 @@ class Recording:
         folder = check_readable(table, "recording", LIMIT_BYTES).parent
         settings_file = folder / SETTINGS_FILE
         version = _settings(settings_file)["format"] if settings_file.exists() else 1
+        rows = bytearray()  # it grows in place, where joining arrays would hold every row twice
         try:
             with table.open(encoding="utf-8-sig") as file:
-                ticks = np.concatenate([np.empty(0, _TICK), *_chunks(file, table, REQUIRED[version])])
+                for chunk in _chunks(file, table, REQUIRED[version]):
+                    rows += chunk.tobytes()
         except UnicodeDecodeError:
             raise InputError(f"{table} is not UTF-8 text. If it is a recording, save it as CSV UTF-8.") from None
+        ticks = np.frombuffer(rows, _TICK)
         if not len(ticks):
             raise InputError(f"{table} has no rows. Record again with `hil run`.")
         if (back := np.flatnonzero(np.diff(ticks["time_s"]) < 0)).size:
@@ -93,6 +97,10 @@ class Recording:
                 f"{self.folder} was recorded with another robot: {differences}. Give that robot's profile, or record "
                 f"again. If it is this robot, make the same change in {self.folder / PROFILE_FILE}."
             )
+
+    def has(self, column: str) -> bool:
+        """Whether it was recorded, and not only filled in with zeros."""
+        return column in REQUIRED[self.settings["format"]] or bool(self.ticks[column].any())
 
     @property
     def host_seconds(self) -> float:
@@ -119,7 +127,7 @@ def _chunks(file: TextIO, path: Path, required: tuple[str, ...]) -> Iterator[np.
     columns = {name: names.index(name) for name in COLUMNS if name in names}
     while text := file.read(_CHUNK_BYTES) + file.readline(_LINE_MAX):
         lines = (text if separator == "," else text.replace(",", ".")).lower().split("\n")
-        if lines[-1].count(separator) < len(names) - 1 or lines[-1].endswith(separator):
+        if lines[-1].count(separator) < len(names) - 1 or lines[-1].endswith((separator, "-", ".")):
             lines.pop()  # empty, or cut short by a crash
         try:
             yield _parse(lines, separator, columns)
@@ -160,7 +168,7 @@ def _parse(lines: list[str], separator: str, columns: dict[str, int]) -> np.ndar
                 words, values = np.char.strip(values), np.full(len(rows), np.nan)
                 for word, code in _WORDS[name].items():
                     values[words == word] = code
-            if not (np.abs(values) < 1e9).all():
+            if not (np.abs(values) < (_REWARD_MAX if name == "reward" else _NUMBER_MAX)).all():
                 raise ValueError(name)
             ticks[name] = values
     for name in {"duty_left", "duty_right"} - columns.keys():

@@ -26,6 +26,7 @@ _MODES = {mode.value: mode.name.lower() for mode in Mode}
 _CAUSES = [name_of(Cause(cause)) for cause in range(256)]
 _WHOLE = ("episode", "duty", "duty_left", "duty_right", "link_errors", "steered")
 _FORMATS = {"mode": "s", "cause": "s", "time_s": ".3f", "force": ".3f", "delay_ms": ".2f", "battery_v": ".2f"}
+_FORMATS["reward"] = ".6g"  # a user's own may be of any size
 _LINE = ",".join(f"{{{name}:{'.0f' if name in _WHOLE else _FORMATS.get(name, '.4f')}}}" for name in COLUMNS) + "\n"
 
 
@@ -34,6 +35,7 @@ class _Row:
     state: Telemetry
     asked: Sequence[float]
     link_errors: int
+    episode: int
     reward: float = 0.0
 
 
@@ -63,12 +65,16 @@ class Recorder:
         exit_on_sigterm()
 
     def listener(self, link: Connection) -> Callable[[Telemetry], None]:
-        return lambda state: self._rows.append(_Row(state, self.asked, link.bad_frames + link.device_bad_frames))
+        def hear(state: Telemetry) -> None:
+            self._rows.append(_Row(state, self.asked, link.bad_frames + link.device_bad_frames, state.episode))
 
-    def note_reward(self, reward: float) -> None:
-        """Of the step that the newest telemetry ended."""
+        return hear
+
+    def note_reward(self, reward: float, episode: int) -> None:
+        """Of the step that the newest telemetry ended. Over a slow link, that may not know of the episode yet."""
         if self._rows:
             self._rows[-1].reward += reward
+            self._rows[-1].episode = episode
 
     def note(self, settings: Mapping[str, Any]) -> None:
         """Add to the settings file. Call it between episodes."""
@@ -110,11 +116,14 @@ class Recorder:
         self._tick += (state.sequence - self._sequence) & 0xFFFF if counted else 1
         self._sequence = state.sequence
         seen, driven = reading_of(state), state.mode == Mode.HOST
+        asked = {name: value if driven else 0.0 for name, value in zip(ASKED, row.asked, strict=True)}
+        if state.flags & Flag.ON_BOARD:
+            asked["force"] = (state.force_left_cn + state.force_right_cn) / 100
         return _LINE.format(
             **seen._asdict(),
-            **{name: value if driven else 0.0 for name, value in zip(ASKED, row.asked, strict=True)},
+            **asked,
             time_s=self._tick * self._dt,
-            episode=state.episode,
+            episode=row.episode,
             mode=_MODES.get(state.mode, "fault"),
             cause=_CAUSES[state.cause],
             duty=int((seen.duty_left + seen.duty_right) / 2),

@@ -122,7 +122,7 @@ class RobotEnv(PendulumEnv):
         backend, (_, reward, terminated, _, info) = self._backend, result
         self.host_seconds += self.robot.dt * (backend.ticks if backend.obeyed else 1)
         if self.recorder:
-            self.recorder.note_reward(reward)
+            self.recorder.note_reward(reward, backend.episode)
         if not self.running:
             self._hold()
             self.ending = self._real_cause(backend.ending or (Ending.of(Cause.TASK) if terminated else None))
