@@ -18,10 +18,18 @@ def plot(source: Recording | StrPath, out: StrPath | None = None, *, as_traces: 
     path = recording.folder / "plot.png" if out is None else Path(out)
     if path.suffix.lower() not in KINDS:
         raise InputError(f"Cannot write {path}. Use one of {', '.join(KINDS)}.")
+    animated = path.suffix.lower() == ".gif"
+    tuning = "finetune" in recording.settings and (animated or not as_traces)
     with replacing(path, KINDS[path.suffix.lower()]) as scratch:
-        if path.suffix.lower() == ".gif":
-            save_animation(recording, scratch)
-        else:
-            draw = sheet if "finetune" in recording.settings and not as_traces else traces
-            draw(recording).savefig(scratch, dpi=100)
+        try:
+            if animated:
+                save_animation(recording, scratch)
+            else:
+                (sheet if tuning else traces)(recording).savefig(scratch, dpi=100)
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            if isinstance(error, InputError) or not tuning:
+                raise
+            raise InputError(
+                f"The settings in {recording.folder} are damaged. Plot it as a .png with --traces."
+            ) from error
     return path

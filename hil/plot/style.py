@@ -1,10 +1,38 @@
 """What the figures share."""
 
+import textwrap
+
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREEN, RED, GREY, INK = "#2f6fb3", "#e08a1e", "#2e9160", "#c8372d", "#9aa0a8", "#23272e"
+PURPLE = "#b0559b"
 BINS = 2500
+TITLE_COLUMNS = 100
+
+
+def entitle(figure: Figure, title: str) -> None:
+    figure.suptitle(textwrap.fill(title, TITLE_COLUMNS), fontsize=14, parse_math=False)
+
+
+def legend_of(*panels: Axes) -> dict[str, Artist]:
+    """Each label once."""
+    return {label: key for axes in panels for key, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+
+
+def legend_inside(axes: Axes) -> None:
+    """In one row, with room made for it above the lines."""
+    keys, (low, high) = legend_of(axes), axes.get_ylim()
+    axes.set_ylim(low, high + 0.22 * (high - low))
+    axes.legend(keys.values(), keys, loc="upper right", ncols=len(keys), frameon=False, fontsize=9)
+
+
+def say_none(axes: Axes) -> None:
+    """An empty panel's scale would mean nothing."""
+    axes.set_yticks([])
+    axes.text(0.5, 0.5, "none", color=GREY, ha="center", va="center", transform=axes.transAxes)
 
 
 def tidy(axes: Axes, ylabel: str = "", xlabel: str = "", title: str = "") -> None:
