@@ -7,8 +7,9 @@
 #define STILL_M_S 0.2f
 #define RIDGE_M_S 0.06f /* of climb, from rolling over one */
 #define STRAIGHT_RAD_S 0.35f /* in a faster turn, a wrong track or gyro scale would pass for a bias */
-#define GYRO_AHEAD_RAD 0.04f /* more than backlash explains, so the rest is a skid */
-#define BIAS_PER_S2 0.4f     /* with a leak of 1 s, it settles in about 4 s */
+#define GYRO_AHEAD_RAD 0.03f /* more than backlash explains, so the rest is a skid */
+#define AGREEING_S 0.25f     /* over which the two are compared */
+#define BIAS_PER_S 0.25f
 #define BIAS_MAX 0.5f /* rad/s; the datasheet allows 0.35 */
 
 static void track_position(Estimator *e, const Config *c, const Wheel wheels[2])
@@ -85,16 +86,20 @@ void estimator_update(Estimator *e, const Config *c, const Imu *imu, const Wheel
 }
 
 /* The heading is the gyro's, since tyres skid and one channel can only guess a wheel's direction. The wheels
- * tell the gyro's bias. Home is kept in the robot's own axes, which takes no sine or cosine. */
-void estimator_track_turns(Estimator *e)
+ * tell the gyro's bias. With two channels they also get half a say while they do not skid, since a gyro's scale is
+ * as uncertain as a track. Home is kept in the robot's own axes, which takes no sine or cosine. */
+void estimator_track_turns(Estimator *e, const Config *c)
 {
     Pose *p = &e->pose;
-    p->heading += e->body_turned;
-    p->x += p->y * e->body_turned;
-    p->y -= p->x * e->body_turned;
-    float ahead = e->gyro_ahead * (1 - TICK_S) + e->body_turned - e->turned;
-    e->gyro_ahead = beyond(p->turn_rate, STRAIGHT_RAD_S) ? 0 : clip(ahead, GYRO_AHEAD_RAD);
-    e->yaw_bias += e->gyro_ahead * (BIAS_PER_S2 * TICK_S);
+    float leaked = e->gyro_ahead * (TICK_S / AGREEING_S), turned = e->body_turned;
+    e->gyro_ahead = clip(e->gyro_ahead - leaked + turned - e->turned, GYRO_AHEAD_RAD);
+    if (!beyond(p->turn_rate, STRAIGHT_RAD_S))
+        e->yaw_bias += leaked * BIAS_PER_S;
+    if (!c->single_channel)
+        turned -= leaked / 2;
+    p->heading += turned;
+    p->x += p->y * turned;
+    p->y -= p->x * turned;
 }
 
 bool estimator_rises(const Estimator *e, const Config *c)

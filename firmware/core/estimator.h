@@ -29,7 +29,7 @@ typedef struct {
 void estimator_update(Estimator *e, const Config *config, const Imu *imu, const Wheel wheels[2], bool rolling);
 
 /* Call each tick once the robot stands by itself. Until then x is the distance rolled, and y and the heading are 0. */
-void estimator_track_turns(Estimator *e);
+void estimator_track_turns(Estimator *e, const Config *config);
 
 /* Whether the body is going up faster than noise or a ridge can explain. */
 bool estimator_rises(const Estimator *e, const Config *config);

@@ -121,7 +121,7 @@ static void sense(Robot *r, const Sample *sample)
     else
         estimator_update(&r->estimator, c, &r->imu, r->wheels, balancing(r));
     if (r->start.stage == STAGE_READY)
-        estimator_track_turns(&r->estimator);
+        estimator_track_turns(&r->estimator, c);
 }
 
 static int16_t duty_for(const Robot *r, int8_t side, float force, float speed)
