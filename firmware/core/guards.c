@@ -5,6 +5,8 @@
 #define STALL_SHARE 0.65f          /* beyond any dead band and friction */
 #define PRESSED_TICKS TICKS(0.07f) /* longer than a reversing wheel goes without an edge */
 #define RESTING_TICKS TICKS(0.4f)
+#define STANDING_TICKS TICKS(2.0f)
+#define OTHER_MOVES_MAX 2 /* once may be chance, when both have come nearly as far */
 #define TURNING_TICKS 4 /* with an edge this recently, a wheel is turning */
 #define NUDGE_MAX 240   /* stands for the whole voltage */
 #define NUDGE_GROWTH 5  /* in each tick, which reaches STALL_SHARE in 0.16 s */
@@ -17,15 +19,17 @@
 #define SKID_RAD_S 1.8f            /* and faster */
 #define SLIPS_MAX 6
 
-static bool stalled(StallWatch *s, const Config *c, const Wheel *wheel)
+static bool stalled(StallWatch *s, StallWatch *other, const Config *c, const Wheel *wheel, uint16_t patience)
 {
     s->ahead = s->ahead + wheel->moved > 0 ? s->ahead + wheel->moved : 0;
     s->behind = s->behind - wheel->moved > 0 ? s->behind - wheel->moved : 0;
-    if (s->ahead > c->slack_edges || s->behind > c->slack_edges) /* a blocked rotor still rattles in its backlash */
-        s->ahead = s->behind = s->resting_ticks = s->nudge = 0;
+    if (s->ahead > c->slack_edges || s->behind > c->slack_edges) { /* a blocked rotor still rattles in its backlash */
+        s->ahead = s->behind = s->resting_ticks = s->nudge = s->other_moves = 0;
+        other->other_moves += other->other_moves < OTHER_MOVES_MAX;
+    }
     bool follows = s->backward ? wheel->moved < 0 : wheel->moved > 0;
     s->quiet_ticks = follows ? 0 : s->quiet_ticks + (s->quiet_ticks < TURNING_TICKS);
-    if (!debounce(&s->resting_ticks, true, RESTING_TICKS)) {
+    if (!debounce(&s->resting_ticks, true, patience) && !s->nudge) {
         s->backward = signbit(wheel->share);
     } else if (!s->nudge) { /* what it moved before it was blocked must not count */
         s->ahead = s->behind = 0;
@@ -78,11 +82,15 @@ uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimat
     return g->slips >= (plain ? 2 : SLIPS_MAX) ? CAUSE_LIFT : CAUSE_NONE;
 }
 
-uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2])
+uint8_t guards_check(Guards *g, const Config *c, const Estimator *e, const Wheel wheels[2], bool steers)
 {
     if (beyond(e->pose.tilt, c->fall_tilt) || beyond(e->sideways, ON_ITS_SIDE_G))
         return CAUSE_FALL;
-    if (stalled(&g->stalls[0], c, &wheels[0]))
-        return CAUSE_STALL_LEFT;
-    return stalled(&g->stalls[1], c, &wheels[1]) ? CAUSE_STALL_RIGHT : CAUSE_NONE;
+    for (uint8_t side = 0; side < 2; side++) {
+        /* A nudge spoils a policy's own steering. While the other wheel rests too, a stuck one does no harm. */
+        bool standing = steers && g->stalls[side].other_moves < OTHER_MOVES_MAX;
+        if (stalled(&g->stalls[side], &g->stalls[!side], c, &wheels[side], standing ? STANDING_TICKS : RESTING_TICKS))
+            return CAUSE_STALL_LEFT + side;
+    }
+    return CAUSE_NONE;
 }

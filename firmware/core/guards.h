@@ -9,6 +9,7 @@ typedef struct {
     uint16_t resting_ticks; /* since then */
     uint16_t pressed_ticks; /* for which it has been driven hard without a single edge */
     uint8_t quiet_ticks;    /* since its last edge the way of the nudge */
+    uint8_t other_moves;    /* times that the other wheel has been seen to move while this one rests */
     uint8_t nudge;          /* its size */
     bool backward;          /* the way of the nudge */
 } StallWatch;
@@ -22,7 +23,7 @@ typedef struct {
 } Guards;
 
 /* Call each tick while balancing. Each returns CAUSE_NONE, or why the motors must stop. */
-uint8_t guards_check(Guards *guards, const Config *config, const Estimator *e, const Wheel wheels[2]);
+uint8_t guards_check(Guards *guards, const Config *config, const Estimator *e, const Wheel wheels[2], bool steers);
 
 /* Whatever looks like a lift only starts a trial turn, and that decides. */
 uint8_t guards_check_floor(Guards *guards, Turn *turn, const Config *config, const Estimator *e, const Wheel wheels[2]);

@@ -95,7 +95,7 @@ static uint8_t cut_off(Robot *r, bool host_lost)
         return r->battery.level;
     if (host_lost)
         return CAUSE_HOST_LOST;
-    uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels);
+    uint8_t cause = guards_check(&r->guards, &r->config, &r->estimator, r->wheels, r->steers);
     if (!cause && r->start.stage == STAGE_READY)
         cause = guards_check_floor(&r->guards, &r->turn, &r->config, &r->estimator, r->wheels);
     else if (!cause)
