@@ -170,6 +170,7 @@ def parser() -> argparse.ArgumentParser:
     add("policy", nargs="?", help="a policy file, or lqr")
     add("--remove", action="store_true", help="remove the stored policy")
 
-    add = command("export", "write the profile as a MuJoCo model", "--robot")
-    add("--out", default="robot.xml", help="the model to write (default: robot.xml)")
+    add = command("export", "write a policy as ONNX or, with none, the profile as a MuJoCo model", "--robot")
+    add("policy", nargs="?", help="a policy file, or lqr")
+    add("--out", help="the file to write (default: policy.onnx, or with no policy robot.xml)")
     return top

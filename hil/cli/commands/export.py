@@ -8,6 +8,7 @@ from sim.model.profile_file import load_robot
 
 
 def main(options: Namespace) -> Report:
+    options.out = options.out or "robot.xml"
     robot = load_robot(chosen_profile(options))
     with replacing(options.out, Kind.MODEL) as scratch:
         scratch.write_text(model_xml(robot), encoding="utf-8")
