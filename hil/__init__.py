@@ -14,9 +14,15 @@ from sim.lazy import lazy_names
 if TYPE_CHECKING:
     from hil.mock.device import Mock as Mock
     from hil.policy.policy import Policy as Policy
+    from hil.policy.with_memory import WithMemory as WithMemory
     from hil.robot.env import RobotEnv as RobotEnv
 else:
-    __getattr__, __all__ = lazy_names(RobotEnv="hil.robot.env", Policy="hil.policy.policy", Mock="hil.mock.device")
+    __getattr__, __all__ = lazy_names(
+        RobotEnv="hil.robot.env",
+        Policy="hil.policy.policy",
+        Mock="hil.mock.device",
+        WithMemory="hil.policy.with_memory",
+    )
 
 serial.protocol_handler_packages.append("hil.mock")
 for _name, _settings in {"BalanceRobot-v0": {}, "DriveRobot-v0": {"task": "drive"}}.items():

@@ -34,21 +34,30 @@ class Description(BaseModel):
     earlier_fits: list[Fitted] = []
 
 
-def write(path: StrPath, network: Network, **described: Any) -> None:
-    description = Description(
+def description_of(network: Network, **described: Any) -> Description:
+    return Description(
         activations=[layer.activation.name.lower() for layer in network.layers],
         alphas={number: layer.alpha for number, layer in enumerate(network.layers) if layer.alpha},
         **described,
     )
-    arrays: dict[str, Any] = {"description": description.model_dump_json(), "linear": network.linear}
+
+
+def arrays_of(network: Network) -> dict[str, Any]:
+    arrays = {"linear": network.linear}
     for number, layer in enumerate(network.layers):
         arrays |= {f"{part}_{number}": getattr(layer, part) for part in ("weights", "biases", "gate")}
+    return {name: values for name, values in arrays.items() if values is not None}
+
+
+def write(path: StrPath, network: Network, description: Description) -> None:
     with replacing(path, Kind.POLICY) as scratch, scratch.open("wb") as file:
-        np.savez(file, **{name: values for name, values in arrays.items() if values is not None})
+        np.savez(file, description=description.model_dump_json(), **arrays_of(network))
 
 
 def read(path: StrPath) -> tuple[Network, Description]:
     file = check_readable(path, "policy", LIMIT_BYTES)
+    if Kind.ONNX.holds(file):
+        raise InputError(f"{file} is an ONNX model. Convert it with hil.Policy.from_onnx(path).save('policy.npz').")
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > LIMIT_BYTES:
@@ -56,7 +65,7 @@ def read(path: StrPath) -> tuple[Network, Description]:
             if "policy.pth" in archive.namelist():
                 raise InputError("It is a Stable-Baselines3 model. Convert it with Policy.from_sb3.")
         with np.load(file, allow_pickle=False) as arrays:
-            return _from_arrays(arrays)
+            return from_arrays(arrays)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except (zipfile.BadZipFile, zlib.error, ValidationError, ValueError, KeyError, TypeError, OSError,
@@ -64,7 +73,7 @@ def read(path: StrPath) -> tuple[Network, Description]:
         raise InputError(f"{file} is damaged, or is not a policy. Make one with `hil train`.") from None
 
 
-def _from_arrays(arrays: Any) -> tuple[Network, Description]:
+def from_arrays(arrays: Any) -> tuple[Network, Description]:
     data = json.loads(str(arrays["description"]))
     if data["format"] not in (1, FORMAT):
         raise InputError(f"It has format {data['format']!r}, and this version reads 1 and 2. Upgrade the package.")

@@ -1,11 +1,13 @@
 """A policy: memory, then a network, with the task and the profile that it was trained for."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
 
 from hil.policy import file
+from hil.policy.conversion import Ends
 from hil.policy.file import Fitted
 from hil.policy.memory import Memory, Terms
 from hil.policy.network import Activation, Layer, Network
@@ -34,7 +36,7 @@ class Policy:
         fitted_from: RobotProfile | None = None, earlier_fits: Sequence[Fitted] = (),
     ) -> None:  # fmt: skip
         self.network, self.robot, self.task = network, load_profile(robot), load_task(task)
-        self.memory = Memory(memory or {}, self.task.observe, self.task.outputs, self.robot.dt)
+        self.memory = _memory_of(memory, self.robot, self.task)
         self.fitted_from, self.earlier_fits = fitted_from, tuple(earlier_fits)
         if (network.inputs, network.outputs) != (len(self.memory.names), self.task.outputs):
             raise InputError(
@@ -89,23 +91,86 @@ class Policy:
 
     @classmethod
     def from_sb3(
-        cls, model: Any, robot: ProfileLike | None = None, observation_scale: Any = None, *, env: Any = None
-    ) -> Self:
-        raise NotImplementedError
+        cls, model: Any, robot: ProfileLike | None = None, observation_scale: Any = None, *, env: Any = None,
+        task: TaskLike | None = None,
+    ) -> Self:  # fmt: skip
+        """Convert a Stable-Baselines3 model, with what the wrappers of its environment do.
+
+        `env` is by default the model's own, and gives the robot and the task. `observation_scale` is what the
+        observations were divided by, where there is no wrapper to show it.
+        """
+        from hil.policy import from_sb3
+
+        return cls(*from_sb3.converted(model, robot, observation_scale, env, task))
+
+    @classmethod
+    def from_torch(
+        cls, module: Any, robot: ProfileLike, task: TaskLike = "balance", *, memory: Terms | None = None,
+        oldest_first: bool = False, observation_scale: Any = None, output_range: Any = None,
+    ) -> Self:  # fmt: skip
+        """Convert a torch module from a batch of features to a batch of actions.
+
+        The features are the observation and then the terms of `memory`, or with `oldest_first` the frames of a stack
+        in the order of time, divided by `observation_scale`. `output_range` is the two outputs that mean full force
+        backward and forward. By default the output is the task's action.
+        """
+        from hil.policy import from_torch
+
+        robot, task = load_profile(robot), load_task(task)
+        ends = Ends(task, _memory_of(memory, robot, task), observation_scale, output_range, oldest_first)
+        return cls(from_torch.converted(module, ends), robot, task, memory)
+
+    @classmethod
+    def from_onnx(
+        cls, path: StrPath, robot: ProfileLike | None = None, task: TaskLike | None = None, *,
+        memory: Terms | None = None, oldest_first: bool = False, observation_scale: Any = None,
+        output_range: Any = None,
+    ) -> Self:  # fmt: skip
+        """Convert an ONNX file, with the arguments of `from_torch`. One that `export` wrote needs only its path."""
+        _require_onnx()
+        from hil.policy import from_onnx, onnx_graph, to_onnx
+
+        model = onnx_graph.load(path)
+        robot, task = None if robot is None else load_profile(robot), None if task is None else load_task(task)
+        with onnx_graph.blaming(path):
+            if exported := to_onnx.read(model):
+                if memory or oldest_first or observation_scale is not None or output_range is not None:
+                    raise InputError("It is an exported policy, which knows its memory and units. Give only its path.")
+                policy = cls._described(*exported)
+                to_onnx.check_unedited(model, policy.network, policy.memory, policy.task)
+                return policy._for(robot, task)
+            if robot is None:
+                raise InputError("Say which robot it was trained for: Policy.from_onnx(path, 'robot.toml').")
+            task = task or load_task("balance")
+            ends = Ends(task, _memory_of(memory, robot, task), observation_scale, output_range, oldest_first)
+            return cls(from_onnx.converted(model, ends), robot, task, memory)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        network, about = file.read(path)
+        network, description = file.read(path)
         try:
-            own = load_robot(parse_profile(about.fitted_from, "its profile")) if about.fitted_from else None
-            robot = parse_profile(about.robot, "its profile")
-            return cls(network, robot, about.task.task(), about.memory, own, about.earlier_fits)
+            return cls._described(network, description)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: StrPath) -> None:
-        file.write(
-            path,
+        file.write(path, self.network, self._description())
+
+    def export(self, path: StrPath) -> None:
+        """Write ONNX, from `observation` and `state` to `action` and `next_state`. A new episode's state is zeros."""
+        _require_onnx()
+        from hil.policy import to_onnx
+
+        to_onnx.write(path, self.network, self.memory, self.task, self._description())
+
+    @classmethod
+    def _described(cls, network: Network, about: file.Description) -> Self:
+        own = load_robot(parse_profile(about.fitted_from, "its profile")) if about.fitted_from else None
+        robot = parse_profile(about.robot, "its profile")
+        return cls(network, robot, about.task.task(), about.memory, own, about.earlier_fits)
+
+    def _description(self) -> file.Description:
+        return file.description_of(
             self.network,
             task=TaskDescription.of(self.task),
             memory=self.memory.terms,
@@ -113,6 +178,14 @@ class Policy:
             fitted_from=self.fitted_from.model_dump() if self.fitted_from else None,
             earlier_fits=list(self.earlier_fits),
         )
+
+    def _for(self, robot: Profile | None, task: Task | None) -> Self:
+        """This policy, if it fits the robot. A task that is given brings its code."""
+        self.profile_for(robot or self.robot)
+        if task:
+            task.check_same_spaces(self.task)
+            self.task = task
+        return self
 
     def task_to_train(self, given: TaskLike | None = None, reward: Reward | None = None) -> Task:
         """The task to go on training for: the one given, if this policy fits it, and otherwise its own."""
@@ -169,3 +242,12 @@ class Policy:
         own, values = self.fitted_from.values(), self.robot.values()
         latest = {name: value for name, value in values.items() if isinstance(value, float) and value != own[name]}
         return [*self.earlier_fits, latest]
+
+
+def _memory_of(terms: Terms | None, robot: Profile, task: Task) -> Memory:
+    return Memory(terms or {}, task.observe, task.outputs, robot.dt)
+
+
+def _require_onnx() -> None:
+    if not (find_spec("onnx") and find_spec("onnxruntime")):
+        raise InputError("ONNX needs two more packages. Install them with: pip install 'balance-hil[onnx]'")
