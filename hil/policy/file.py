@@ -17,6 +17,7 @@ from sim.tasks.loading import TaskDescription
 
 FORMAT = 2
 LIMIT_BYTES = 40_000_000
+_DESCRIPTION_MAX = 1_000_000  # characters; the largest memory needs a twentieth
 
 Fitted = dict[str, float]  # the values that one fine-tuning set, by dotted name
 
@@ -74,7 +75,9 @@ def read(path: StrPath) -> tuple[Network, Description]:
 
 
 def from_arrays(arrays: Any) -> tuple[Network, Description]:
-    data = json.loads(str(arrays["description"]))
+    if len(text := str(arrays["description"])) > _DESCRIPTION_MAX:
+        raise InputError(f"Its description has over {_DESCRIPTION_MAX:,} characters. Is it the right file?")
+    data = json.loads(text)
     if data["format"] not in (1, FORMAT):
         raise InputError(f"It has format {data['format']!r}, and this version reads 1 and 2. Upgrade the package.")
     description = Description.model_validate(data)

@@ -1,7 +1,7 @@
 """A network from another tool's ONNX file. Each node that the first output needs is followed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from hil.policy import expression
 from hil.policy.conversion import Ends
 from hil.policy.expression import Expression, Unconvertible, affine, recurrent, refusal
 from hil.policy.network import Activation, Network
-from hil.policy.onnx_graph import Evaluator, constants_of, operator_of, session_of
+from hil.policy.onnx_graph import DryRun, operator_of, session_of
 from sim.errors import InputError
 
 FOLLOWED_MAX = 200  # nodes; eight layers, each normalised and with its activation written out, need half as many
@@ -99,46 +99,44 @@ def _first_output_only(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def _followed(model: onnx.ModelProto, inputs: Expression) -> Expression:
-    values: dict[str, Any] = constants_of(model) | {model.graph.input[0].name: inputs}
-    evaluator = Evaluator(model)
+    """A refusal is passed on like a value, since it does not count where only its shape is used."""
+    given = model.graph.input[0].name
+    dry_run = DryRun(model, {given: inputs.offset})
+    varying: dict[str, Expression | InputError] = {given: inputs}
     for node in model.graph.node:
-        try:
-            values.update(zip(node.output, _outputs(node, values, evaluator), strict=False))
-        except Unconvertible as reason:
-            values.update(dict.fromkeys(node.output, refusal(_place(node), reason)))
-    result = values[model.graph.output[0].name]
-    if not isinstance(result, Expression):
-        raise result if isinstance(result, InputError) else InputError("Its action does not depend on its input.")
+        needed = {"Shape": [], "CastLike": node.input[:1]}.get(node.op_type, node.input)
+        if any(name in varying for name in needed):
+            arguments = [varying.get(name, dry_run.values.get(name)) for name in needed]
+            try:
+                varying.update(zip(node.output, _outputs(node, arguments, dry_run), strict=False))
+            except Unconvertible as reason:
+                varying.update(dict.fromkeys(node.output, refusal(_place(node), reason)))
+    result = varying.get(model.graph.output[0].name, InputError("Its action does not depend on its input."))
+    if isinstance(result, InputError):
+        raise result
     return result
 
 
-def _outputs(node: onnx.NodeProto, values: dict[str, Any], evaluator: Evaluator) -> list[Any]:
-    """Each is a constant, an expression or a refusal."""
+def _outputs(node: onnx.NodeProto, inputs: list[Any], dry_run: DryRun) -> Sequence[Expression | InputError]:
     operator = node.op_type
-    inputs: list[Any] = [values[name] if name else None for name in node.input]
     if operator == "Where" and isinstance(inputs[2], Expression) and inputs[2].ends_in(Activation.SOFTPLUS):
         return [inputs[2]]  # torch's guard against overflow, which changes nothing
     if earlier := [value for value in inputs if isinstance(value, InputError)]:
         return earlier[:1] * len(node.output)
-    varying = [number for number, value in enumerate(inputs) if isinstance(value, Expression)]
-    given = [inputs[number] for number in varying]
-    if 0 in varying and operator in _PASSING:
-        return [inputs[0]]
-    if len(varying) == 2 and operator in ("Mul", "Div"):
+    places = [number for number, value in enumerate(inputs) if isinstance(value, Expression)]
+    given = [inputs[number] for number in places]
+    if places == [0] and operator in _PASSING:
+        return given
+    if len(places) == 2 and operator in ("Mul", "Div"):
         return [(expression.product if operator == "Mul" else expression.quotient)(*given)]
-    if operator in _ACTIVATIONS and (varying == [0] or (varying == [1] and operator in ("Max", "Min"))):
-        others = [value if value is None else value.astype(float) for value in inputs if value is not given[0]]
+    if operator in _ACTIVATIONS and (places == [0] or (places == [1] and operator in ("Max", "Min"))):
         named = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
-        return [_ACTIVATIONS[operator](given[0], *others, **named)]
-
-    is_constant = not varying or operator in ("Shape", "CastLike")
-    is_linear = (operator in _BILINEAR and len(varying) == 1) or (operator in _LINEAR and varying == [0])
-    if not (is_constant or is_linear or operator in _ADDITIVE):
+        return [_ACTIVATIONS[operator](*given, *(value for value in inputs if value is not given[0]), **named)]
+    if not (
+        operator in _ADDITIVE or (operator in _BILINEAR and len(places) == 1) or (operator in _LINEAR and places == [0])
+    ):
         raise Unconvertible("a policy has no such operation")
-    arrays = {name: getattr(value, "offset", value) for name, value in zip(node.input, inputs, strict=True) if name}
-    function, names = evaluator.function(node, arrays), [node.input[number] for number in varying]
-    if is_constant:
-        return list(function({}))
+    function, names = dry_run.function(node), [node.input[number] for number in places]
 
     def output(number: int) -> Expression:
         return affine(lambda *changed: function(dict(zip(names, changed, strict=True)))[number], *given)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from numbers import Integral as Integer
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -104,7 +106,7 @@ class Memory:
     """
 
     def __init__(self, terms: Terms, observe: Sequence[str], outputs: int, dt: float) -> None:
-        if not isinstance(terms, Mapping) or len(terms) > TERMS_MAX:
+        if not isinstance(terms, Mapping) or len(terms) > TERMS_MAX or not all(isinstance(n, str) for n in terms):
             raise InputError(f"A memory is a dictionary of up to {TERMS_MAX} terms, such as {{'old': Earlier('x')}}.")
         self.terms, self.names, self.outputs = dict(terms), list(observe), outputs
         self.rows: list[Row] = []
@@ -113,9 +115,9 @@ class Memory:
                 raise InputError(f"The memory's term {name!r} has the name of an observation. Rename it.")
             self.rows.append(self._row(name, term, dt))
             self.names.append(name)
-        self._table = np.array(self.rows, np.float32).reshape(-1, len(Row._fields))
-        if not (np.abs(np.nan_to_num(self._table, nan=0)) <= _HUGE).all():
+        if (np.abs(self.rows) > _HUGE).any():
             raise InputError("The memory has a number that is not finite, or absurdly large.")
+        self._table = np.array(self.rows, np.float32).reshape(-1, len(Row._fields))
 
     def start(self, copies: int) -> Array:
         return np.zeros((copies, len(self.rows) + self.outputs + 1), np.float32)
@@ -142,11 +144,11 @@ class Memory:
         match term:
             case PastAction(index) if index in range(self.outputs):
                 return Row(Operation.PAST_ACTION, index)
-            case Earlier(source, first):
+            case Earlier(source, first) if first is None or _is_number(first):
                 return Row(Operation.EARLIER, find(source), weight_a=math.nan if first is None else first)
             case Magnitude(source):
                 return Row(Operation.MAGNITUDE, find(source))
-            case Sum(source, other, (weight, other_weight)) if math.isfinite(weight + other_weight):
+            case Sum(source, other, (weight, other_weight)) if _is_number(weight) and _is_number(other_weight):
                 return Row(Operation.SUM, find(source), find(other), weight, other_weight)
             case LowPass(source, seconds):
                 kept = math.exp(-dt / seconds)
@@ -161,11 +163,17 @@ class Memory:
 
 def frame_stack(observe: Sequence[str], frames: int, first: float | None = None) -> dict[str, Term]:
     """The terms that give, with the observation itself, that many frames. `x@2` is x two steps ago."""
+    if not isinstance(frames, Integer) or not 1 <= frames <= TERMS_MAX:
+        raise InputError(f"frames is {frames!r:.40}, but must be a whole number from 1 to {TERMS_MAX}.")
     return {
         f"{name}@{age}": Earlier(f"{name}@{age - 1}" if age > 1 else name, first)
         for age in range(1, frames)
         for name in observe
     }
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not math.isnan(value)
 
 
 @kernel

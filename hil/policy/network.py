@@ -66,6 +66,7 @@ class Network:
         widths = [shapes[0][-1] if shapes and shapes[0] else 0, *(layer.biases.size for layer in layers)]
         self.inputs, self.outputs = widths[0], widths[-1]
         extras = [(layer.gate, layer.weights.shape) for layer in layers] + [(self.linear, (self.outputs, self.inputs))]
+        extras += [(layer.biases, layer.weights.shape[:1]) for layer in layers]
         if (
             not min(widths)
             or shapes != list(zip(widths[1:], widths, strict=False))

@@ -22,6 +22,7 @@ NODES_MAX = 5000  # the largest memory needs half as many
 _VALUES_MAX = 2 * WIDTH_MAX**2  # in one tensor
 _ALL_VALUES_MAX = LIMIT_BYTES
 _STANDARD = ("", "ai.onnx")
+_BATCH_NORM_OPSET = 15  # before it, onnx's evaluator would update the statistics as in training
 _FATAL_ONLY = 4  # onnxruntime's log level; its errors are raised as well
 
 
@@ -80,31 +81,50 @@ def constants_of(model: onnx.ModelProto) -> dict[str, np.ndarray]:
     return {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
 
 
-class Evaluator:
-    """Makes each node a numpy function, once it is known that its results are small."""
+class DryRun:
+    """The graph run once in numpy, node by node, so that a huge tensor is refused before anything makes it.
 
-    def __init__(self, model: onnx.ModelProto) -> None:
+    It works in float64, so that small weights survive beside large biases.
+    """
+
+    def __init__(self, model: onnx.ModelProto, inputs: dict[str, np.ndarray]) -> None:
+        self.values = {name: _double(values) for name, values in (constants_of(model) | inputs).items()}
         self._opset = next(one.version for one in model.opset_import if one.domain in _STANDARD)
         self._room = _ALL_VALUES_MAX
+        for node in model.graph.node:
+            self._check_size(node)
+            self.values.update(zip(filter(None, node.output), map(_double, self.function(node)({})), strict=True))
 
-    def function(self, node: onnx.NodeProto, inputs: dict[str, np.ndarray]) -> Callable[[dict[str, Any]], Any]:
-        """It works in float64, so that small weights survive beside large biases."""
+    def function(self, node: onnx.NodeProto) -> Callable[[dict[str, np.ndarray]], list[np.ndarray]]:
+        """From other values for some of the node's inputs, to its outputs."""
+        inputs, outputs = self._inputs(node), filter(None, node.output)
+        given, made = (list(map(helper.make_empty_tensor_value_info, names)) for names in (inputs, outputs))
+        graph = helper.make_graph([node], "one", given, made)
+        opset = max(self._opset, _BATCH_NORM_OPSET) if node.op_type == "BatchNormalization" else self._opset
+        evaluator = ReferenceEvaluator(graph, opsets=dict.fromkeys(_STANDARD, opset))
+
+        def run(changed: dict[str, np.ndarray]) -> list[np.ndarray]:
+            with np.errstate(all="ignore"):  # the network refuses what is not finite
+                return list(map(np.asarray, evaluator.run(None, inputs | changed)))
+
+        return run
+
+    def _inputs(self, node: onnx.NodeProto) -> dict[str, np.ndarray]:
+        return {name: self.values[name] for name in node.input if name}
+
+    def _check_size(self, node: onnx.NodeProto) -> None:
+        inputs = self._inputs(node)
         types = {
             name: helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(_single(values).dtype), values.shape)
             for name, values in inputs.items()
         }
-        shapes = {name: numpy_helper.from_array(one) for name, one in inputs.items() if one.dtype == np.int64}
+        shapes = {name: numpy_helper.from_array(one) for name, one in inputs.items() if one.dtype.kind == "i"}
         schema = onnx.defs.get_schema(node.op_type, self._opset)
         for result in onnx.shape_inference.infer_node_outputs(schema, node, types, shapes).values():
-            size = math.prod(axis.dim_value for axis in result.tensor_type.shape.dim)
-            self._room -= abs(size)
+            size = abs(math.prod(axis.dim_value for axis in result.tensor_type.shape.dim))
+            self._room -= size
             if size > _VALUES_MAX or self._room < 0:
                 raise InputError(f"Its {node.op_type} makes {size:,} values, which is too many. Use a smaller network.")
-        outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
-        graph = helper.make_graph([node], "one", list(map(helper.make_empty_tensor_value_info, inputs)), outputs)
-        evaluator = ReferenceEvaluator(graph, opsets={"": self._opset, node.domain: self._opset})
-        exact = {name: _double(values) for name, values in inputs.items()}
-        return lambda changed: [np.asarray(result) for result in evaluator.run(None, exact | changed)]
 
 
 def _single(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from hil.policy import file
 from hil.policy.conversion import TOLERANCE, plausible_episodes
 from hil.policy.memory import Memory, Operation, Row
 from hil.policy.network import Activation, Layer, Network
-from hil.policy.onnx_graph import Evaluator, constants_of, operator_of, session_of
+from hil.policy.onnx_graph import DryRun, constants_of, operator_of, session_of
 from sim.errors import InputError
 from sim.files import Kind, StrPath, replacing
 from sim.tasks.task import Task
@@ -58,11 +58,7 @@ def check_unedited(model: onnx.ModelProto, network: Network, memory: Memory, tas
     operators, inputs = {node.op_type for node in fresh.node}, [one.name for one in model.graph.input]
     if inputs != ["observation", "state"] or not operators.issuperset(map(operator_of, model.graph.node)):
         raise _edited()
-    values = constants_of(model) | {"observation": task.typical[None], "state": memory.start(1)}
-    evaluator = Evaluator(model)  # which refuses a huge tensor before onnxruntime could make it
-    for node in model.graph.node:
-        results = evaluator.function(node, {name: values[name] for name in node.input if name})({})
-        values.update(zip(node.output, results, strict=True))
+    DryRun(model, {"observation": task.typical[None], "state": memory.start(1)})
     if not _acts_as(model, network, memory, task):
         raise _edited()
 

@@ -36,8 +36,8 @@ class WithMemory(gymnasium.Wrapper[Array, Array, Array, Array], gymnasium.utils.
         self.observation_space = _space_of(self.memory)
         self._state = self.memory.start(1)
 
-    def reset(self, **settings: Any) -> tuple[Array, Info]:
-        observation, info = self.env.reset(**settings)
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
         self._state = self.memory.start(1)
         return self.features(observation), info
 

@@ -3,8 +3,10 @@ import sys
 
 import mujoco
 import numpy as np
+import onnxruntime
 import pytest
 
+import hil
 import sim
 from hil.cli import main
 from hil.cli.commands import mock as mock_command
@@ -12,6 +14,7 @@ from hil.mock.conditions import Conditions
 from sim.model.motors import Drive
 from sim.model.profile_file import save_profile
 from tests.helpers import ROOT
+from tests.hil.policy.policies import episode, observations, random_policy
 from tests.hil.setup.robots import robot_named
 
 
@@ -52,6 +55,26 @@ def test_a_hostile_name_stays_text():
 
 def test_the_cart_pole_is_not_exported(tmp_path):
     assert main(["export", "--robot=cartpole"]) == 2
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_policy_is_exported_to_onnx():
+    random_policy("drive").save("mine.npz")
+    assert main(["export", "mine.npz"]) == 0
+    policies, seen = (hil.Policy.from_onnx("policy.onnx"), hil.Policy.load("mine.npz")), observations("drive")
+    assert np.array_equal(*(episode(policy, seen) for policy in policies))
+
+
+def test_the_regulator_is_exported_to_onnx():
+    assert main(["export", "lqr", "--robot=balbot", "--out=lqr.ONNX"]) == 0
+    inputs = {"observation": observations(), "state": np.zeros((60, 2), np.float32)}
+    forces, _ = onnxruntime.InferenceSession("lqr.ONNX").run(None, inputs)
+    assert forces == pytest.approx(sim.lqr("balbot")(observations()), abs=1e-4)
+
+
+@pytest.mark.parametrize("arguments", [["--out=robot.onnx"], ["lqr", "--out=policy.xml"], ["missing.npz"]], ids=str)
+def test_a_suffix_that_does_not_fit_or_a_missing_policy_is_refused(arguments, tmp_path):
+    assert main(["export", *arguments]) == 2
     assert list(tmp_path.iterdir()) == []
 
 

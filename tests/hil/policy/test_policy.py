@@ -1,121 +1,86 @@
-import io
-import pickle
-import zipfile
-from pathlib import Path
-
 import numpy as np
 import pytest
-import torch
-from gymnasium.wrappers import RescaleAction
-from stable_baselines3 import A2C, PPO, SAC, TD3
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import hil
 import sim
-from hil.learn.sb3 import ppo_from
-from hil.recording.reader import Recording
-from tests.helpers import ROOT
-
-OBSERVATIONS = np.random.default_rng(0).uniform(-1, 1, (300, 4)).astype(np.float32)
+from tests.hil.policy.policies import episode, observations, random_policy
 
 
-def livelier(model):
-    """Fresh actors give almost no force, which would match anything."""
-    with torch.no_grad():
-        for parameter in model.policy.parameters():
-            parameter.add_(0.15 * torch.randn_like(parameter))
-    return model
+@pytest.mark.parametrize("task", ["balance", "drive"])
+def test_each_row_of_a_batch_has_its_own_memory(task):
+    policy, batches = random_policy(task), observations(task, (30, 3))
+    alone = np.stack([episode(policy, batches[:, row]) for row in range(3)], 1)
+    assert episode(policy, batches) == pytest.approx(alone, abs=1e-4)
+    assert policy(batches[-1]) != pytest.approx(alone[-1], abs=1e-3)
 
 
-@pytest.mark.parametrize("learner", [PPO, A2C, SAC, TD3])
-@pytest.mark.parametrize("bound", [10, 1])
-def test_a_converted_model_acts_as_the_original(learner, bound):
-    env = RescaleAction(sim.BalanceEnv(), np.float32(-bound), np.float32(bound))
-    model = livelier(learner("MlpPolicy", env, seed=0, policy_kwargs={"net_arch": [24, 12]}))
-    expected = model.predict(OBSERVATIONS, deterministic=True)[0] * 10 / bound
-    policy = hil.Policy.from_sb3(model, "reference")
-    assert expected.std() > 0.05
-    assert policy(OBSERVATIONS) == pytest.approx(expected, abs=1e-3)
-    assert policy(OBSERVATIONS[7]) == pytest.approx(expected[7], abs=1e-3)
-
-    continued = ppo_from(policy, RescaleAction(env, np.float32(-1), np.float32(1)), np.ones(4), 0.1)
-    assert continued.predict(OBSERVATIONS, deterministic=True)[0] * 10 == pytest.approx(expected, abs=1e-3)
+def test_reset_with_a_mask_makes_only_those_rows_forget():
+    policy, batches = random_policy(), observations(shape=(20, 2))
+    whole, second_half = episode(policy, batches[:, 0])[10:], episode(policy, batches[10:, 1])
+    episode(policy, batches[:10])
+    policy.reset([False, True])
+    found = np.array([policy(batch) for batch in batches[10:]])
+    assert found == pytest.approx(np.stack([whole, second_half], 1), abs=1e-4)
 
 
-def test_vec_normalize_is_folded_in():
-    env = VecNormalize(DummyVecEnv([sim.BalanceEnv]), clip_obs=1e6)
-    model = livelier(PPO("MlpPolicy", env, n_steps=64, seed=0).learn(64))
-    expected = model.predict(env.normalize_obs(OBSERVATIONS / 10), deterministic=True)[0]
-    assert hil.Policy.from_sb3(model)(OBSERVATIONS / 10) == pytest.approx(expected, abs=1e-3)
+def test_predict_goes_on_from_the_state_that_it_is_given():
+    policy, seen = random_policy(), observations()
+    expected, state = episode(policy, seen), None
+    policy.reset()
+    for observation, action in zip(seen, expected, strict=True):
+        found, state = policy.predict(observation, state)
+        policy(-observation)
+        assert np.array_equal(found, action)
+    with pytest.raises(hil.InputError, match="state"):
+        policy.predict(seen[0], (np.zeros((1, 2)),))
 
 
-def test_the_robot_is_that_of_the_models_environment_or_must_be_given():
-    model = PPO("MlpPolicy", sim.SurvivalBonus(sim.BalanceEnv("balbot")))
-    assert hil.Policy.from_sb3(model).robot.name == "balbot"
-    model.save("model.zip")
-    with pytest.raises(hil.InputError, match="which robot"):
-        hil.Policy.from_sb3(PPO.load("model.zip"))
+def test_evaluate_policy_of_sb3_resets_each_copys_memory():
+    def copy(steps):
+        return sim.BalanceEnv(max_episode_steps=steps)
+
+    policy, expected = random_policy(), []
+    for seed, env in enumerate([copy(6), copy(9)]):
+        for number in range(3):
+            (observation, _), total = env.reset(seed=None if number else seed), 0.0
+            policy.reset()
+            while env.running:
+                observation, reward, *_ = env.step(policy(observation))
+                total += reward
+            expected.append(total)
+    copies = DummyVecEnv([lambda: copy(6), lambda: copy(9)])
+    copies.seed(0)
+    returns, _ = evaluate_policy(policy, copies, 6, return_episode_rewards=True, warn=False)
+    assert sorted(returns) == pytest.approx(sorted(expected), abs=1e-4)
 
 
-def test_a_saved_policy_is_the_same_policy(trained, policy_file):
-    loaded = hil.Policy.load(policy_file)
-    assert np.array_equal(loaded(OBSERVATIONS), trained()(OBSERVATIONS))
-    assert loaded.robot == trained().robot
+def test_an_action_is_the_callers_to_keep_and_an_observation_is_not_changed():
+    policy, seen = random_policy(), observations()
+    expected = episode(policy, seen)
+    policy.reset()
+    policy(seen[0])[:] = 7
+    assert np.array_equal(policy(seen[1].tolist()), expected[1])
+    assert np.array_equal(seen, observations())
 
 
-def test_files_of_format_1_still_open():
-    folder = ROOT / "tests" / "fixtures" / "format_1"
-    policy = hil.Policy.load(folder / "policy.npz")
-    recording = Recording.load(folder)
-    assert policy.fitted_from == recording.robot == sim.load_profile(folder / "profile.toml")
-    driven = recording.ticks[recording.ticks["mode"] == 2]
-    seen = np.column_stack([driven["x"] - driven["goal"], driven["x_dot"], driven["theta"], driven["theta_dot"]])
-    assert len(driven) == 50
-    assert policy(seen[:-1])[:, 0] == pytest.approx(driven["force"][1:], abs=0.02)
+def test_an_observation_of_another_task_is_refused():
+    with pytest.raises(hil.InputError, match=r"task=policy\.task"):
+        random_policy()(observations("drive")[0])
 
 
-class Trap:
-    def __reduce__(self):
-        return Path("sprung").touch, ()
+@pytest.mark.parametrize("task", ["balance", "drive"])
+def test_a_regulator_becomes_a_policy(task):
+    regulator, seen = sim.lqr("reference", task=task), observations(task)
+    assert hil.Policy.from_lqr(regulator)(seen) == pytest.approx(regulator(seen), abs=1e-4)
 
 
-def rewritten(path, **changes):
-    data = io.BytesIO()
-    np.savez_compressed(data, **(dict(np.load(path)) | changes))
-    return data.getvalue()
-
-
-def test_bad_files_get_one_clear_line_and_run_no_code(policy_file):
-    good = Path(policy_file).read_bytes()
-    description = str(np.load(policy_file)["description"])
-    with zipfile.ZipFile(model := io.BytesIO(), "w") as archive:
-        archive.writestr("policy.pth", pickle.dumps(Trap()))
-    cases = [
-        (b"", "not a policy"),
-        (good[: len(good) // 2], "damaged"),
-        (good[:500] + b"x" * 40 + good[540:], "damaged"),
-        (pickle.dumps(Trap()), "not a policy"),
-        (model.getvalue(), "from_sb3"),
-        (rewritten(policy_file, weights_0=np.array([Trap()], object)), "damaged"),
-        (rewritten(policy_file, weights_1=np.full((16, 16), np.nan, np.float32)), "not finite"),
-        (rewritten(policy_file, weights_1=np.zeros((3, 3), np.float32)), "shapes"),
-        (rewritten(policy_file, biases_1=np.float32(0)), "damaged"),
-        (rewritten(policy_file, padding=np.zeros(50_000_000, np.uint8)), "unpacks"),
-        (rewritten(policy_file, description=description.replace('"format":1', '"format":2', 1)), "Upgrade"),
-        (rewritten(policy_file, description="[]"), "damaged"),
-    ]
-    for data, words in cases:
-        Path("bad.npz").write_bytes(data)
-        with pytest.raises(hil.InputError, match=rf"^bad\.npz[^\n]*{words}[^\n]*$"):
-            hil.Policy.load("bad.npz")
-    assert not Path("sprung").exists()
-
-
-def test_fitted_values_apply_until_the_user_changes_them(trained):
-    own = sim.load_profile("reference")
+def test_fitted_values_apply_until_the_user_changes_them():
+    own, plain = sim.load_profile("reference"), random_policy(terms={})
     fitted = own.changed({"calibration.dead_band": 0.2, "motor.stall_torque_nm": 0.25})
-    policy = hil.Policy(trained().layers, fitted, own)
+    policy = hil.Policy(plain.network, fitted, fitted_from=own)
     assert policy.profile_for(own) == fitted
     changes = {"calibration.dead_band": 0.1, "calibration.motor_signs": (-1, -1), "pins.standby": "A1"}
     assert policy.profile_for(own.changed(changes)) == fitted.changed(changes)
-    assert trained().profile_for(own.changed(changes)) == own.changed(changes)
+    assert plain.profile_for(own.changed(changes)) == own.changed(changes)
