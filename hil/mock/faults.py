@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from hil.link import frames, messages
-from hil.link.messages import Flag, Mode, Prompt, Telemetry
+from hil.link.messages import SILENT, Flag, Mode, Prompt
 from hil.mock import wires
 from sim.errors import InputError
 from sim.model.motors import TICK_S
@@ -152,7 +152,7 @@ def _fidget(mock: "Mock", rate: float) -> Iterator[None]:
 
 def _old_frames(mock: "Mock", _: float) -> None:
     """States of a robot that stood ready, as an adapter's buffer may still hold them."""
-    state = Telemetry._make([0] * len(Telemetry._fields))._replace(mode=Mode.HOLD, flags=Flag.CONFIGURED | Flag.READY)
+    state = SILENT._replace(mode=Mode.HOLD, flags=Flag.CONFIGURED | Flag.READY)
     for sequence in range(500, 550):
         mock.cable.to_host += frames.encode(messages.pack(state._replace(sequence=sequence)))
 
