@@ -17,18 +17,20 @@ from tests.helpers import ROBOTS, Driver, connect, mismatched
 
 
 @pytest.mark.filterwarnings("ignore:.*symmetric and normalized")
-def test_both_checkers_pass_on_the_mock():
-    check_env(hil.RobotEnv("mock://"), skip_render_check=True)  # with no spec, this demands determinism
-    check_env(gymnasium.make("BalanceRobot-v0", port="mock://").unwrapped)
-    check_env_sb3(hil.RobotEnv("mock://"))
+@pytest.mark.parametrize("task", ["balance", "drive"])
+def test_both_checkers_pass_on_the_mock(task):
+    check_env(hil.RobotEnv("mock://", task=task), skip_render_check=True)  # with no spec, this demands determinism
+    check_env(gymnasium.make(f"{task.title()}Robot-v0", port="mock://").unwrapped)
+    check_env_sb3(hil.RobotEnv("mock://", task=task))
 
 
-def test_it_has_the_simulations_spaces_info_and_endings():
+@pytest.mark.parametrize("task", ["balance", "drive"])
+def test_it_has_the_simulations_spaces_info_and_endings(task):
     ends = []
-    for env in (sim.BalanceEnv(), hil.RobotEnv("mock://")):
+    for env in (sim.BalanceEnv(task=task), hil.RobotEnv("mock://", task=task)):
         _, first = env.reset(seed=0)
         while env.running:
-            _, _, terminated, truncated, info = env.step([10])
+            _, _, terminated, truncated, info = env.step(env.action_space.high)
         types = {key: type(value) for key, value in info.items()}
         ends.append((env.observation_space, env.action_space, list(first), types, terminated, truncated, info["cause"]))
     assert ends[0] == ends[1]

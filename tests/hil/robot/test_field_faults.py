@@ -74,11 +74,14 @@ def test_old_frames_are_never_taken_for_the_present():
 
 def test_after_a_long_pause_the_host_goes_on_from_the_newest_frame():
     mock, env, driver = driving()
+    offset = driver.observation[2] - mock.world.pose[2]  # of the balance point, which hold is still learning
     mock.advance(2)
     assert driver.drive(1) == "late"
     assert (driver.truncated, driver.info["driver"]) == (True, "hold")
     assert driver.info["ticks"] > 100
-    assert driver.observation[2] == pytest.approx(mock.world.pose[2], abs=0.01)
+    assert driver.observation[2] - offset == pytest.approx(mock.world.pose[2], abs=0.01)
+    assert driver.observation[2] == pytest.approx(reading_of(env.link.telemetry).theta)
+    assert env.link.telemetry.sequence * env.robot.dt == pytest.approx(mock.time, abs=0.01)
     assert (driver.reset().drive(), mock.falls) == ("", 0)
     assert env.falls == 0
 
