@@ -20,6 +20,7 @@ STEPS = 250  # of a training episode: the way to the goal and a while there, or 
 CART_START = 1.35  # wider than the task's, whose hardest starts are otherwise too rare to be learned
 MARGIN = 0.85  # of the envelope, since the best policy goes right up to the edge that it is trained within
 JITTER_ALLOWED = 1.3  # times the regulator's
+JITTER_ALLOWED_ROLLING = 0.95  # at speed a rattle in the gears' slack would reach the envelope
 BALANCE_RANGE = 0.6  # between a bad and a good step of `balance`, for which the hyperparameters were chosen
 
 
@@ -42,7 +43,8 @@ class Objective:
             return regulator(observations)
 
         jitter = roll_out(batch, batch.reset(rng), watched).jitter.mean()
-        self._jitter_max = JITTER_ALLOWED * jitter if isinstance(profile, RobotProfile) and jitter else np.inf
+        allowed = JITTER_ALLOWED_ROLLING if self.task.commands.speed_m_s else JITTER_ALLOWED
+        self._jitter_max = allowed * jitter if isinstance(profile, RobotProfile) and jitter else np.inf
         self._offset, self._unit = SURVIVAL_BONUS, 1.0
         if self.task.reward is not BALANCE.reward and (usual := np.concatenate(rewards)).size:
             worst, best = np.quantile(usual, [0.01, 0.99])
