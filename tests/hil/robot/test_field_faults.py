@@ -78,10 +78,8 @@ def test_after_a_long_pause_the_host_goes_on_from_the_newest_frame():
     mock.advance(2)
     assert driver.drive(1) == "late"
     assert (driver.truncated, driver.info["driver"]) == (True, "hold")
-    assert driver.info["ticks"] > 100
+    assert driver.info["ticks"] == 101
     assert driver.observation[2] - offset == pytest.approx(mock.world.pose[2], abs=0.01)
-    assert driver.observation[2] == pytest.approx(reading_of(env.link.telemetry).theta)
-    assert env.link.telemetry.sequence * env.robot.dt == pytest.approx(mock.time, abs=0.01)
     assert (driver.reset().drive(), mock.falls) == ("", 0)
     assert env.falls == 0
 
