@@ -30,8 +30,9 @@ from sim.model.profile import Profile, RobotProfile
 Records = NDArray[np.void]
 Pair = tuple[float, float]  # left and right
 ROLLING_RAMP_M_S = 0.01  # the floor's drag builds up over this speed, so that a step cannot overshoot rest
-SCRUB_RADII = 2.0  # a tyre resists twisting as if its rolling resistance acted this many radii off its centre
-SWEEPS = 2  # over the two gearboxes, whose forces depend only weakly on each other
+SCRUB_RADII = 2.5  # a tyre resists twisting as if its rolling resistance acted this many radii off its centre
+NEWTON_STEPS_MAX = 4  # the forces are piecewise linear, so a step is exact unless a gear parts, meets or sticks
+SOLVED_N = 1e-6
 
 PLANT = np.dtype(
     [
@@ -134,14 +135,14 @@ def tick(
     """
     body = Pendulum(p.mass, p.moment, p.inertia, GRAVITY, p.radius, 0.0, 0.0)
     (_, speed, tilt, tilt_rate), (heading, turn_rate) = motion.body, motion.yaw
-    drag_left = p.rolling * clip((speed - p.half_track * turn_rate) / ROLLING_RAMP_M_S, 1.0)
-    drag_right = p.rolling * clip((speed + p.half_track * turn_rate) / ROLLING_RAMP_M_S, 1.0)
-    scrub = SCRUB_RADII * p.radius * p.rolling * clip(p.half_track * turn_rate / ROLLING_RAMP_M_S, 1.0)
+    drag_left, scrub_left = _floor(p, speed - p.half_track * turn_rate, turn_rate)
+    drag_right, scrub_right = drag_left, scrub_left
     downhill = p.downhill_ahead
     if turning is not None:
+        drag_right, scrub_right = _floor(p, speed + p.half_track * turn_rate, turn_rate)
         downhill = downhill * math.cos(heading) + p.downhill_left * math.sin(heading)
     force, torque = push + downhill - (drag_left + drag_right) / 2, push * p.moment / p.mass
-    twist = p.half_track * (drag_left - drag_right) / 2 - scrub
+    twist = (p.half_track * (drag_left - drag_right) - scrub_left - scrub_right) / 2
 
     # The rims' speeds at the end of the tick with no force in the teeth, and what each newton there adds.
     a, b, c = turning_accelerations(body, turning, speed, tilt, tilt_rate, turn_rate, force, torque, twist)
@@ -151,22 +152,38 @@ def tick(
 
     if turning is None:
         motor = _motor(p, BOTH, motion.left, old[0], new[0], old_share)
-        left = right = _mesh(p, motor, motion.left, free[0], together)
+        left = right = _mesh(p, motor, motion.left, free[0], together)[0]
     else:
         apart = p.half_track * p.half_track / turning.yaw_inertia * TICK_S
         own, other = (together + apart) / 2, (together - apart) / 2
         left_motor = _motor(p, LEFT, motion.left, old[0], new[0], old_share)
         right_motor = _motor(p, RIGHT, motion.right, old[1], new[1], old_share)
-        left, right = motion.left, motion.right
-        for _ in range(SWEEPS):
-            left, right = (
-                _mesh(p, left_motor, motion.left, free[0] + other * right.force, own),
-                _mesh(p, right_motor, motion.right, free[1] + other * left.force, own),
-            )
+        # Each gearbox's force moves the other rim too. Newton's method finds the pair, starting from the last tick's.
+        on_left, on_right = motion.left.force, motion.right.force
+        for _ in range(NEWTON_STEPS_MAX):
+            left, left_slope = _mesh(p, left_motor, motion.left, free[0] + other * on_right, own)
+            right, right_slope = _mesh(p, right_motor, motion.right, free[1] + other * on_left, own)
+            left_miss, right_miss = left.force - on_left, right.force - on_right
+            if abs(left_miss) + abs(right_miss) < SOLVED_N:
+                break
+            scale = 1 / (1 - other * other * left_slope * right_slope)
+            on_left += (left_miss + other * left_slope * right_miss) * scale
+            on_right += (right_miss + other * right_slope * left_miss) * scale
     drive = (left.force + right.force) / 2
     twist += p.half_track * (right.force - left.force) / 2
     state, yaw = rk4(body, turning, motion.body, motion.yaw, force + drive, torque - drive * p.radius, twist, TICK_S)
     return Motion(state, yaw, left, right)
+
+
+@kernel
+def _floor(p: Any, speed: float, turn_rate: float) -> Pair:
+    """The drag on a tyre that rolls at `speed`, and the torque against its twisting.
+
+    The two share one friction, so a tyre that rolls twists easily, as a moving car's steering shows.
+    """
+    arm = SCRUB_RADII * p.radius
+    per_m_s = p.rolling / max(math.sqrt(speed * speed + (arm * turn_rate) ** 2), ROLLING_RAMP_M_S)
+    return per_m_s * speed, per_m_s * arm * arm * turn_rate
 
 
 class _Motor(NamedTuple):
@@ -203,8 +220,11 @@ def _winding(p: Any, side: int, duty: float, speed: float) -> Pair:
 
 
 @kernel
-def _mesh(p: Any, motor: _Motor, gear: Gear, rim_speed: float, compliance: float) -> Gear:
-    """A gearbox after the tick. The rim ends at `rim_speed`, plus `compliance` for each newton in the teeth."""
+def _mesh(p: Any, motor: _Motor, gear: Gear, rim_speed: float, compliance: float) -> tuple[Gear, float]:
+    """A gearbox after the tick, and the slope of its force against `rim_speed`.
+
+    The rim ends at `rim_speed`, plus `compliance` for each newton in the teeth.
+    """
     # The damping acts on the mean of the two speeds, or on more of the later one where that would overshoot.
     damped = motor.damping * TICK_S
     early = min(damped / 2, p.rotor)
@@ -214,11 +234,12 @@ def _mesh(p: Any, motor: _Motor, gear: Gear, rim_speed: float, compliance: float
     speed = (momentum - clip(momentum, friction)) / inertia
     gap = gear.gap + (speed - rim_speed) * TICK_S
     if abs(gap) <= p.slack:
-        return Gear(speed, gap, 0.0, motor.duty)
+        return Gear(speed, gap, 0.0, motor.duty), 0.0
 
     # The teeth meet, so rotor and wheel share their momentum. Dry friction takes what it can of that.
     gap = clip(gap, p.slack)
     matched, wheel_mass = rim_speed + (gap - gear.gap) / TICK_S, TICK_S / compliance
     momentum += wheel_mass * matched
     speed = (momentum - clip(momentum, friction)) / (inertia + wheel_mass)
-    return Gear(speed, gap, (speed - matched) / compliance, motor.duty)
+    follows = wheel_mass / (inertia + wheel_mass) if speed else 0.0  # the rotor's share of a change at the rim
+    return Gear(speed, gap, (speed - matched) / compliance, motor.duty), (follows - 1) / compliance

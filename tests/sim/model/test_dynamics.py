@@ -7,8 +7,9 @@ from gymnasium.envs.classic_control.cartpole import CartPoleEnv
 import sim
 from sim.model.dynamics import accelerations, rk4, sincos
 from sim.model.motors import TICK_S, Drive
-from sim.model.plant import Motion, pendulum_of, plant_of, rim_mass, tick
+from sim.model.plant import pendulum_of, plant_of
 from sim.model.regulator import linearise
+from tests.sim.model.motions import at_rest, roll
 
 CART = pendulum_of(sim.load_profile("cartpole"))
 
@@ -16,7 +17,7 @@ CART = pendulum_of(sim.load_profile("cartpole"))
 def swing(body, state, dt, seconds, force=0.0):
     states = [state]
     for _ in range(round(seconds / dt)):
-        states.append(rk4(body, states[-1], force, 0.0, dt))
+        states.append(rk4(body, None, states[-1], (0.0, 0.0), force, 0.0, 0.0, dt)[0])
     return np.array(states)
 
 
@@ -86,16 +87,8 @@ def test_the_wheeled_model_matches_the_published_nxtway_matrices():
     assert tilt == pytest.approx([269.6273, 78.1496, -78.1496, -75.9576], abs=1e-3)
 
 
-def drift(robot, motion, duty, ticks):
-    plant = plant_of(robot)[0]
-    for _ in range(ticks):
-        motion = tick(plant, rim_mass(plant), motion, duty, duty, 0.0)
-    return motion
-
-
-def test_sub_steps_follow_the_nxtways_fast_motor_pole():
-    early = drift(nxtway(), Motion((0.0, 0.0, 1e-6, 0.0), 0.0, 0.0, 0.0), 0.0, 200)
-    late = drift(nxtway(), early, 0.0, 20)
+def test_whole_ticks_follow_the_nxtways_fast_motor_pole():
+    early, late = roll(plant_of(nxtway())[0], at_rest(tilt=1e-6), [(0, 0)] * 220, turns=False)[199::20]
     assert math.log(late.body[2] / early.body[2]) / (20 * TICK_S) == pytest.approx(7.4367, abs=0.01)
 
 
@@ -106,7 +99,7 @@ def test_a_geared_rotor_weighs_with_the_square_of_its_ratio():
     )
     body, state, radius = pendulum_of(robot)._replace(gravity=0.0), (0.0, 0.0, 0.0, 0.0), 0.0325
     for _ in range(100):
-        state = rk4(body, state, 1.0, -radius, 0.001)
+        state = rk4(body, None, state, (0.0, 0.0), 1.0, -radius, 0.0, 0.001)[0]
     x, speed, tilt, rate = state
     com_speed_squared = (speed + 0.05 * rate * math.cos(tilt)) ** 2 + (0.05 * rate * math.sin(tilt)) ** 2
     rotor_rate = 40 * (speed / radius - rate)
@@ -115,8 +108,8 @@ def test_a_geared_rotor_weighs_with_the_square_of_its_ratio():
 
 
 def test_within_its_backlash_the_rotor_turns_and_the_body_does_not():
-    robot = sim.load_profile("reference")
-    motion = drift(robot, Motion((0.0, 0.0, 0.0, 0.0), 0.0, -plant_of(robot)[0]["slack"], 0.0), 60.0, 2)
-    assert motion.rotor_speed > 0.01
-    assert motion.body == (0, 0, 0, 0)
-    assert drift(robot, motion, 60.0, 8).body[1] > 0.01
+    plant = plant_of(sim.load_profile("reference"))[0]
+    motions = roll(plant, at_rest(gap=-plant["slack"]), [(60, 60)] * 10)
+    assert motions[1].left.speed > 0.01
+    assert motions[1].body == (0, 0, 0, 0)
+    assert motions[-1].body[1] > 0.01
