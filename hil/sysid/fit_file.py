@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hil.recording import FITTED_FILE, PROFILE_FILE, TICKS_FILE
 from hil.sysid.identification import NOTE, STATUSES, Fit
+from hil.sysid.shooting import inertias_of
 from sim.errors import InputError
 from sim.files import Kind, StrPath, check_writable, replacing
 from sim.model.profile import RobotProfile
@@ -32,7 +33,7 @@ def save_fit(fit: Fit, out: Path, source: Path | None = None) -> None:
         return
     old, robot = load_robot(source).values(), fit.robot
     # A line cannot be taken out of the file, so an inertia that is left to its estimate gets that as its value.
-    estimates = {"body.inertia_kgm2": robot.body.inertia, "motor.rotor_inertia_kgm2": robot.motor.rotor_inertia}
+    estimates = inertias_of(robot)
     changes = {name: estimates.get(name, value) for name, value in robot.values().items() if value != old[name]}
     note = "".join(f"# {line}\n" for line in fit.note().splitlines())
     with replacing(out) as scratch:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hil.recording.reader import Recording
-from hil.sysid.prediction import HORIZON_S, TILT, WARM_UP, Segments, X
+from hil.sysid.prediction import HEADING, HORIZON_S, TILT, WARM_UP, Segments, X
 from hil.sysid.shooting import Search, measured
 from sim.errors import InputError
 from sim.files import StrPath
@@ -37,7 +37,7 @@ class Finding:
 class Fit:
     robot: RobotProfile
     findings: list[Finding]
-    errors: dict[str, dict[str, float]]  # root mean square after 0.2 s, on data kept out of the fit
+    errors: dict[str, dict[str, float]]  # root mean square after 0.2 s, on data kept out; the heading's if they steer
     improved: bool  # if not, `robot` is the profile as it was, and `errors` are of the fit that was rejected
 
     def summary(self) -> dict[str, Any]:
@@ -99,9 +99,12 @@ def prediction_errors(
         "fitted": segments.errors(fitted, None if balance_is_fitted else segments.balance_points)[:, -1],
         "no_change": segments.rows[:, WARM_UP] - segments.rows[:, -1],
     }
+    scored: dict[str, Any] = {"position_m": np.s_[:, X], "tilt_rad": np.s_[:, TILT]}
+    if segments.steered.any():
+        scored["heading_rad"] = np.s_[segments.steered, HEADING]
     return {
-        quantity: {model: float(np.sqrt(np.mean(errors[:, column] ** 2))) for model, errors in at_the_end.items()}
-        for quantity, column in (("position_m", X), ("tilt_rad", TILT))
+        quantity: {model: float(np.sqrt(np.mean(errors[part] ** 2))) for model, errors in at_the_end.items()}
+        for quantity, part in scored.items()
     }
 
 
@@ -116,7 +119,10 @@ def _gyro_noise_dps(recording: Recording) -> float:
 def _split(segments: Segments, dt: float) -> tuple[Segments, Segments]:
     """Those to fit, and those to score, with no row in both."""
     phase, margin = segments.times / BLOCK_S % 4, (HORIZON_S + WARM_UP * dt) / BLOCK_S
-    seen, unseen = segments.where((phase > margin) & (phase < 3 - margin)), segments.where(phase >= 3)
+    fitted, scored = (phase > margin) & (phase < 3 - margin), phase >= 3
+    if not (segments.steered[fitted].any() and segments.steered[scored].any()):  # too few to fit turning and score it
+        fitted, scored = fitted & ~segments.steered, scored & ~segments.steered
+    seen, unseen = segments.where(fitted), segments.where(scored)
     if len(seen) < SEGMENTS_MIN or not len(unseen):
         raise TooLittleData(
             "The recording has too little unbroken time under host control to fit. "

@@ -18,7 +18,7 @@ from sim.model.sensors import gyro, odometry
 HORIZON_S = 0.2
 WARM_UP = 4  # rows over which the model is pulled along, to find the speed and the backlash's state
 SPEED_PULL = 0.6  # the share of a row's error of distance that the warm-up puts down to the speed
-SEGMENTS_MAX = 1200  # more add time and no accuracy
+SEGMENTS_MAX = 600  # more add time and no accuracy
 X, TILT, RATE, HEADING, TURN_RATE, SPEED, LEFT, RIGHT, SWITCH, VOLTS = range(10)
 PREDICTED = SPEED  # the columns before this one
 
@@ -68,6 +68,17 @@ class Segments:
 
     def where(self, mask: np.ndarray) -> Self:
         return type(self)(*(values[mask] for values in vars(self).values()))
+
+    def thinned(self, count: int) -> Self:
+        """Evenly, to no fewer than `count`."""
+        return self.where(np.arange(len(self)) % max(len(self) // count, 1) == 0)
+
+    def halves(self) -> tuple[Self, Self]:
+        """The earlier and the later ones, each with half of those that are steered."""
+        early = np.zeros(len(self), bool)
+        for alike in map(np.flatnonzero, (self.steered, ~self.steered)):
+            early[alike[: len(alike) // 2]] = True
+        return self.where(early), self.where(~early)
 
     def predict(self, robot: RobotProfile, balance_points: Any = None) -> np.ndarray:
         """The PREDICTED columns of every row. In the warm-up each is from the row before; later, from the start."""

@@ -8,16 +8,17 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import median_abs_deviation
 
-from hil.sysid.prediction import WARM_UP, Segments
+from hil.sysid.prediction import HEADING, WARM_UP, Segments
 from sim.model.profile import RobotProfile
 
-ERROR_SIZES = (0.002, 0.006, 0.08)  # of x, tilt and tilt rate, that count alike
+ERROR_SIZES = (0.002, 0.006, 0.08, 0.012, 0.12)  # of x, tilt and its rate, and heading and its rate, that count alike
 TILT_ERROR = 0.015  # rad by which the tilt estimate may be off over a segment
 PRIOR = 0.2  # the pull towards the profile, which only matters where the data are silent
 OVERCONFIDENCE = 10  # of error bars from the Jacobian, since neighbouring errors are far from independent
 STANDARD_ERROR_MAX = 0.12  # of a coordinate, so 12% of a factor; with more, a fit is no better than a listing
 CLEAR_CHANGE = 3  # standard errors from the profile's value, at which even a rough fit is nearer the truth
-BOUND_MARGIN = 0.03  # one step of the Jacobian's differences
+STEP = 0.03  # of the Jacobian's differences: wide, to see past the steps that friction and backlash put in the errors
+SCOUTING_SEGMENTS = 150  # enough to tell which start leads to the best fit
 
 
 @dataclass(frozen=True)
@@ -43,32 +44,47 @@ PARAMETERS = (
     Parameter("calibration.dead_band", 0, 0.7, unit=0.2, physical=True),
     Parameter("calibration.balance_point_deg", -15, 15, unit=4, physical=True),
 )
+TURNING_PARAMETERS = (  # only steered segments show these
+    Parameter("body.yaw_inertia_kgm2", 0.33, 3),
+    Parameter("motor.torque_imbalance", -0.4, 0.4, unit=0.25, physical=True),
+    Parameter("motor.speed_imbalance", -0.4, 0.4, unit=0.1, physical=True),
+    Parameter("motor.friction_imbalance", -1, 1, unit=1),
+)
+
+
+def inertias_of(robot: RobotProfile) -> dict[str, float]:
+    """Each as the profile gives it, or else as it is estimated."""
+    return {
+        "body.inertia_kgm2": robot.body.inertia,
+        "body.yaw_inertia_kgm2": robot.yaw_inertia,
+        "motor.rotor_inertia_kgm2": robot.motor.rotor_inertia,
+    }
 
 
 class Search:
-    """A point has one coordinate for each of PARAMETERS: its number of units, or its factor's logarithm."""
+    """A point has one coordinate for each parameter: its number of units, or its factor's logarithm."""
 
     def __init__(self, profile: RobotProfile, segments: Segments) -> None:
-        estimated = {"body.inertia_kgm2": profile.body.inertia, "motor.rotor_inertia_kgm2": profile.motor.rotor_inertia}
-        self.profile = profile.changed(estimated, clip=True)
+        self._parameters = PARAMETERS + TURNING_PARAMETERS * bool(segments.steered.any())
+        self.profile = profile.changed(inertias_of(profile), clip=True)
         self._segments, self._values = segments, self.profile.values()
-        bounds = [(p.low / p.unit, p.high / p.unit) if p.unit else np.log([p.low, p.high]) for p in PARAMETERS]
+        bounds = [(p.low / p.unit, p.high / p.unit) if p.unit else np.log([p.low, p.high]) for p in self._parameters]
         self._low, self._high = np.array(bounds).T
         learned = {"calibration.balance_point_deg": math.degrees(np.median(segments.balance_points))}
-        self._prior = np.array([(self._values | learned)[p.name] / p.unit if p.unit else 0.0 for p in PARAMETERS])
+        self._prior = np.array([(self._values | learned)[p.name] / p.unit if p.unit else 0.0 for p in self._parameters])
 
     def run(self) -> tuple[RobotProfile, dict[str, str]]:
         """The best profile that changes only what the data determine, and the status of each value."""
         # A wide dead band and a weak motor look alike from afar, so start near each.
         shifts = [{}, {"calibration.dead_band": 0.8}, {"motor.stall_torque_nm": -0.5}]
-        starts = [self._prior + np.array([shift.get(p.name, 0.0) for p in PARAMETERS]) for shift in shifts]
-        free = np.ones(len(PARAMETERS), bool)
-        nearest = min((self._refine(start, self._segments, free) for start in starts), key=lambda fit: fit.cost)
-        retried = (self._refine(start, self._segments, free) for start in (nearest.x, self._as_dead_band(nearest.x)))
-        best = min(retried, key=lambda fit: fit.cost)
+        starts = [self._prior + np.array([shift.get(p.name, 0.0) for p in self._parameters]) for shift in shifts]
+        free = np.ones(len(self._parameters), bool)
+        few = self._segments.thinned(SCOUTING_SEGMENTS)
+        nearest = min((self._refine(start, few, free) for start in starts), key=lambda fit: fit.cost)
+        retried = (self._refine(start, few, free) for start in (nearest.x, self._as_dead_band(nearest.x)))
+        best = self._refine(min(retried, key=lambda fit: fit.cost).x, self._segments, free)
 
-        early = self._segments.times < np.median(self._segments.times)
-        first, second = (self._refine(best.x, self._segments.where(half), free).x for half in (early, ~early))
+        first, second = (self._refine(best.x, half, free).x for half in self._segments.halves())
         variances = np.diag(np.linalg.inv(best.jac.T @ best.jac)) * 2 * best.cost / len(best.fun)
         standard_errors = np.maximum(np.abs(first - second) / 2, OVERCONFIDENCE * np.sqrt(variances))
 
@@ -79,7 +95,7 @@ class Search:
             point[free] = self._refine(point, self._segments, free).x
         statuses = {
             p.name: "uncertain" if not is_known else "determined" if p.physical and is_precise else "effective"
-            for p, is_known, is_precise in zip(PARAMETERS, known, precise, strict=True)
+            for p, is_known, is_precise in zip(self._parameters, known, precise, strict=True)
         }
         return self._robot(np.where(known, point, self._prior)), statuses
 
@@ -91,17 +107,17 @@ class Search:
             "motor.friction_nm": -extra * robot.motor.stall_torque_nm,
             "calibration.dead_band": extra * (1 - robot.calibration.dead_band),
         }
-        return np.asarray(point + [moved.get(p.name, 0.0) / (p.unit or 1) for p in PARAMETERS])
+        return np.asarray(point + [moved.get(p.name, 0.0) / (p.unit or 1) for p in self._parameters])
 
     def _at_bound(self, point: np.ndarray) -> np.ndarray:
         """There the search was stopped, not satisfied. Only a dead band can really be absent."""
-        real = np.array([p.name != "calibration.dead_band" for p in PARAMETERS])
-        return np.asarray(((point < self._low + BOUND_MARGIN) & real) | (point > self._high - BOUND_MARGIN))
+        real = np.array([p.name != "calibration.dead_band" for p in self._parameters])
+        return np.asarray(((point < self._low + STEP) & real) | (point > self._high - STEP))
 
     def _robot(self, point: np.ndarray) -> RobotProfile:
         values = {
             p.name: value * p.unit if p.unit else self._values[p.name] * math.exp(value)
-            for p, value in zip(PARAMETERS, point, strict=True)
+            for p, value in zip(self._parameters, point, strict=True)
         }
         friction_max = 0.45 * max(values["motor.stall_torque_nm"], 0.02)
         values["motor.friction_nm"] = min(values["motor.friction_nm"], friction_max)
@@ -123,9 +139,8 @@ class Search:
             return np.append(errors, PRIOR * math.sqrt(len(segments)) * (point - self._prior))
 
         def jacobian(values: np.ndarray) -> np.ndarray:
-            # Wide differences, which see past the steps that friction and backlash put in the errors.
-            steps = 0.03 * np.eye(len(values))
-            return np.column_stack([(residuals(values + step) - residuals(values - step)) / 0.06 for step in steps])
+            changes = [residuals(values + step) - residuals(values - step) for step in STEP * np.eye(len(values))]
+            return np.asarray(np.column_stack(changes) / (2 * STEP))
 
         low, high = self._low[free], self._high[free]
         first = np.clip(start[free], low + 1e-3, high - 1e-3)
@@ -134,7 +149,8 @@ class Search:
 
 def _scaled_errors(segments: Segments, robot: RobotProfile, tilt_offset: float = 0.0) -> np.ndarray:
     balance_point = math.radians(robot.calibration.balance_point_deg) + tilt_offset
-    errors = segments.errors(robot, balance_point)[:, WARM_UP + 1 :, :3] / ERROR_SIZES
+    compared = slice(None if segments.steered.any() else HEADING)
+    errors = segments.errors(robot, balance_point)[:, WARM_UP + 1 :, compared] / ERROR_SIZES[compared]
     return np.asarray(errors.reshape(len(segments), -1))
 
 

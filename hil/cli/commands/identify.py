@@ -8,6 +8,12 @@ from hil.sysid.fit_file import check_out, save_fit
 from hil.sysid.identification import identify
 from sim.model.profile_file import BUILT_IN
 
+_SHOWN_AS = {
+    "position_m": ("position, mm", 1000),
+    "tilt_rad": ("tilt, degrees", math.degrees(1)),
+    "heading_rad": ("heading, degrees", math.degrees(1)),
+}
+
 
 def main(options: Namespace) -> Report:
     out, source = check_out(options.out), profile_source(options)
@@ -15,11 +21,9 @@ def main(options: Namespace) -> Report:
     values: list[tuple[str, ...]] = [("", "profile", "fitted", "")]
     values += [(one.name, f"{one.before:.4g}", f"{one.after:.4g}", one.status) for one in fit.findings]
     errors: list[tuple[str, ...]] = [("Error after 0.2 s, on data left out", "profile", "fitted", "no change")]
-    for label, key, factor in (
-        ("position, mm", "position_m", 1000),
-        ("tilt, degrees", "tilt_rad", math.degrees(1)),
-    ):
-        errors.append((label, *(f"{error * factor:.2f}" for error in fit.errors[key].values())))
+    for quantity, models in fit.errors.items():
+        label, factor = _SHOWN_AS[quantity]
+        errors.append((label, *(f"{error * factor:.2f}" for error in models.values())))
     if not fit.improved:
         verdict = (
             "The fit does not predict clearly better than the profile, so nothing was written. "

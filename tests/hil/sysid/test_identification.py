@@ -8,8 +8,8 @@ import hil
 import sim
 from hil.cli import main
 from hil.learn import finetune, identify, running
-from hil.learn.evaluation import no_progress
 from hil.mock.mismatch import worn
+from hil.progress import no_progress
 from hil.recording.reader import Recording
 from hil.sysid import identification
 from hil.sysid.excitation import excite
