@@ -8,8 +8,8 @@ import pytest
 import hil
 import sim
 from hil.cli import main
-from hil.link.messages import Activation, Mode
-from hil.policy.network import Layer
+from hil.link.messages import Mode
+from hil.policy.network import Activation, Layer, Network
 from hil.setup.calibration import calibrate, held_stages
 from sim.model.profile_file import save_template, update_profile
 from tests.hil.setup.robots import POOR_IMU, UNUSUAL, bench_on, robot_named
@@ -114,9 +114,7 @@ def test_a_kit_with_other_gears_is_told_of_its_profile(truth, typed):
 def test_friction_counts_once_after_fine_tuning():
     truth = REFERENCE.changed({"motor.friction_nm": 0.04, "calibration.dead_band": 0.1})
     calibrated, _ = measured(hil.Mock(truth), REFERENCE)
-    tuned = hil.Policy(
-        [Layer(np.zeros((1, 4), np.float32), np.zeros(1, np.float32), Activation.LINEAR)], truth, REFERENCE
-    )
+    tuned = hil.Policy(Network([Layer(np.zeros((1, 4)), np.zeros(1), Activation.LINEAR)]), truth, fitted_from=REFERENCE)
     for robot in (calibrated, tuned.profile_for(calibrated)):
         assert robot.calibration.dead_band == pytest.approx(0.1, abs=0.015)
         assert robot.motor.friction_nm == pytest.approx(0.04, rel=0.15)
