@@ -22,10 +22,10 @@ def own_folder_and_home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def trained():
-    """A function from a built-in robot's name to a policy trained for it, with two short rounds of PPO."""
+    """A function from a built-in robot's name and a task to a policy trained for it, with two short rounds of PPO."""
     from hil.learn.training import COPIES, ROLLOUT, train
 
-    return cache(lambda name="reference": train(name, steps=2 * COPIES * ROLLOUT))
+    return cache(lambda name="reference", task="balance": train(name, task=task, steps=2 * COPIES * ROLLOUT))
 
 
 @pytest.fixture

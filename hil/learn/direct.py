@@ -11,6 +11,7 @@ from stable_baselines3.common.utils import set_random_seed
 from hil.learn.sb3 import EachRollout, learned, ppo_from, scaled_spaces
 from hil.learn.start import typical_features
 from hil.policy.policy import Policy
+from hil.policy.with_memory import WithMemory
 from hil.progress import Progress
 from hil.robot.env import RobotEnv
 from sim.envs.wrappers import SurvivalBonus
@@ -22,7 +23,7 @@ NOISE = 0.05  # of the largest force; PPO's own default is twenty times that
 
 def direct_model(policy: Policy, env: RobotEnv, seed: int) -> PPO:
     scale, (features, shares) = typical_features(policy), scaled_spaces(policy)
-    seen: gymnasium.Env[Any, Any] = SurvivalBonus(env)
+    seen: gymnasium.Env[Any, Any] = WithMemory(SurvivalBonus(env), policy.memory.terms)
     seen = TransformObservation(seen, lambda values: values / scale, features)
     seen = TransformAction(seen, lambda action: action * env.task.action_max, shares)
     set_random_seed(seed)  # PPO's own `seed` would also seed the first reset, which restarts a mock

@@ -106,7 +106,7 @@ def roll_out(batch: Batch, observations: Array, controller: Controller) -> Episo
 
 def _one_episode(batch: Batch, observation: Array, controller: Controller) -> Episodes:
     """As `roll_out` for a batch of one, without the cost of its arrays, and with no call after the end."""
-    values, total, jitter = batch.table[:, 0], 0.0, 0.0
+    values, total, jitter = batch.first, 0.0, 0.0
     forget(controller)
     while not values[ROW.cause] and values[ROW.step] < values[ROW.last_step]:
         observation = batch.step_one(controller(observation))[0]

@@ -108,7 +108,7 @@ def finetune(
             trained = train(fitted, task=task, start=first, seed=seed, spread=spread, progress=progress)
         tuned = policy.successor(trained, fitted, own)
         tuned.save(recorder.folder / RETRAINED_FILE)
-        trial = try_both(env, policy, known, tuned, rng, progress)
+        trial = try_both(env, policy, known, tuned, progress)
     with suppress(LinkError):  # the result outlasts the link
         same_spaces = (task.observe, task.steers) == (task_before.observe, task_before.steers)
         env.configure(fitted if trial.tuned_wins else known, task=task_before if same_spaces else task)

@@ -3,20 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from hil.learn.running import Episode, followed_up, play
 from hil.link.messages import Cause
 from hil.policy.policy import Policy
 from hil.progress import Progress
 from hil.robot.causes import TAKE_OVERS, cause_of
 from hil.robot.env import RobotEnv
+from sim.envs.commands import CommandRules
 from sim.errors import RobotError
 from sim.model.profile import RobotProfile
 
-GOALS = (1, -1, 1, -1)  # times the task's farthest
+# The goal and the first speed, and then the turn, as shares of the task's largest. Halfway both commands reverse.
+PAIRS = (1, 0), (-1, 1), (1, -1), (-1, 0.5)
+COMMAND_SHARE = 0.7  # so that half an episode stays well within any travel
 EPISODE_S = 3.0
-TRIAL_S = 2 * len(GOALS) * EPISODE_S
+TRIAL_S = 2 * len(PAIRS) * EPISODE_S
 LONG_ENOUGH = 0.9  # of the other's steps counts as lasting as long, since a take-over's exact moment is chance
 _POLICYS_DOING = (Cause.NONE, Cause.FALL, *TAKE_OVERS)  # an episode with another cause says nothing about its policy
 
@@ -45,7 +46,6 @@ def try_both(
     original: Policy,
     original_robot: RobotProfile,
     tuned: Policy,
-    rng: np.random.Generator,
     progress: Progress,
 ) -> Trial:
     """Each policy runs with its own profile and envelope, as it would if kept. The best profile known holds.
@@ -53,20 +53,27 @@ def try_both(
     Both get the same goals and commands. A fault or a pick-up ends the trial, and the pairs of episodes
     that it has by then decide.
     """
-    trial, best, generator = Trial(), env.robot, env.np_random
+    trial, best = Trial(), env.robot
     steps, start = round(EPISODE_S / best.dt), env.host_seconds
 
-    def show() -> None:
-        progress("Trial", (env.host_seconds - start) / TRIAL_S)
+    ranges = CommandRules.of(original_robot, env.task)
 
-    def turn(policy: Policy, robot: RobotProfile, goal: float, seed: int) -> Episode:
+    def turn(policy: Policy, robot: RobotProfile, ahead: float, left: float) -> Episode:
+        def command(steps_done: int) -> None:
+            if env.batch.takes_commands:
+                share = COMMAND_SHARE if steps_done < steps / 2 else -COMMAND_SHARE
+                env.set_command(share * ahead * ranges.speed_range, share * left * ranges.turn_range)
+
+        def each_step() -> None:
+            command(env.steps)
+            progress("Trial", (env.host_seconds - start) / TRIAL_S)
+
+        command(0)
         env.configure(robot, hold_as=best)
-        env.np_random = np.random.default_rng(seed)
-        return followed_up(env, play(env, policy, show, goal=goal, steps=steps, settle_s=3.0))
+        return followed_up(env, play(env, policy, each_step, goal=ahead * ranges.goal_m, steps=steps, settle_s=3.0))
 
     try:
-        for side in GOALS:
-            pair = side * env.task.commands.goal_m, int(rng.integers(2**32))
+        for pair in PAIRS:
             (first := turn(original, original_robot, *pair)).check()
             second = turn(tuned, best, *pair)
             if first.cause in _POLICYS_DOING and second.cause in _POLICYS_DOING:
@@ -75,7 +82,6 @@ def try_both(
             second.check()
     except RobotError as error:
         trial.cause, trial.words = cause_of(error), str(error)
-    env.np_random = generator
     progress("Trial", 1)
     return trial
 

@@ -1,7 +1,7 @@
 """The robot as a Gymnasium environment."""
 
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -254,7 +254,7 @@ class RobotEnv(PendulumEnv):
         with suppress(LinkError):  # the device holds by itself when commands stop
             self.link.send(Request(Want.HOLD), copies=2)
 
-    def _info(self, values: list[float]) -> Info:
+    def _info(self, values: Sequence[float]) -> Info:
         info, backend = super()._info(values), self._backend
         info["duty"], info["cause"], info["ticks"] = int(values[ROW.duty]), "", backend.ticks
         info["driver"] = "host" if backend.obeyed else "hold"

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.envs.batch import Batch, no_episode
 from sim.envs.options import limit_given_to_make
-from sim.envs.table import ROW
+from sim.envs.table import ROW, Table
 from sim.errors import InputError
 from sim.model.profile import Profile, RobotProfile
 from sim.render.scene import Scene
@@ -49,7 +49,7 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
         if not self.running:
             raise no_episode()
         observation = self.batch.step_one(action)[0]
-        values = self.values.tolist()
+        values = self.batch.first
         terminated, truncated = values[_CAUSE] != 0, values[_STEP] >= values[_LAST_STEP]
         self.running = not (terminated or truncated)
         return observation, values[_REWARD], terminated, truncated, self._info(values)
@@ -59,8 +59,13 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
         self.batch.set_command(speed, turn_rate)
 
     @property
+    def values(self) -> Table:
+        """The latest signals and more, by ROW."""
+        return self.batch.table[:, 0]
+
+    @property
     def steps(self) -> int:
-        return int(self.values[_STEP])
+        return int(self.batch.first[_STEP])
 
     def render(self) -> Any:
         if self._painter:
@@ -74,7 +79,6 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
 
     def _use(self, batch: Batch) -> None:
         self.batch, self.task = batch, batch.task
-        self.values = batch.table[:, 0]  # the latest signals and more, by ROW
         self.observation_space, self.action_space = self.task.observation_space(), self.task.action_space()
         self._info_rows = tuple(info_rows(self.robot, self.task).items())
         if self.render_mode == "rgb_array":
@@ -86,12 +90,13 @@ class PendulumEnv(gymnasium.Env[Array, Array]):
     def _begin(self) -> tuple[Array, Info]:
         observation = self.batch.begin(self.np_random)[0]
         self.running = True
-        return observation, self._info(self.values.tolist())
+        return observation, self._info(self.batch.first)
 
-    def _info(self, values: list[float]) -> Info:
-        info: Info = {"episode_step": int(values[_STEP])}
+    def _info(self, values: Sequence[float]) -> Info:
+        info: Info = {}
         for key, row in self._info_rows:
             info[key] = values[row]
+        info["episode_step"] = int(values[_STEP])
         if self.render_mode == "human":
             self._window = self._window or Window(self.robot)
             self._window.show(self._scene(), self._paced)

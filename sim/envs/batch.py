@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.envs.commands import CommandRules, draw_commands
 from sim.envs.options import ResetOptions
-from sim.envs.table import ROW, STREAM_LENGTH, STREAMS, Mask, Table
+from sim.envs.table import ROW, STREAM_LENGTH, STREAM_RANGE, Mask, Table
 from sim.errors import InputError, RobotError
 from sim.files import explain
 from sim.jit import kernel
@@ -68,9 +68,7 @@ class Batch:
         self.backend, self.task, self.copies, self.max_episode_steps = backend, task, copies, max_episode_steps
         self.options = ResetOptions()  # for the episodes that begin from now on
         self.table: Table = np.zeros((len(ROW), copies))
-        shown = self.table.view()
-        shown.flags.writeable = False
-        self.signals = Signals(*shown[: len(Signals._fields)])
+        self._make_views()
         self._shape, self._everywhere = (copies, len(task.observe)), np.ones(copies, np.bool_)
         self._commands = CommandRules.of(profile, task)
         self._commanded = self._commands.varies
@@ -91,11 +89,18 @@ class Batch:
         _conclude(self._rules, trial, observations)
         _begin(self._rules, trial, np.ones(1, bool), 0.0, 0.0, 0.0, observations)
         _clear(trial, np.ones(1, bool), 1)
-        for mask in (None, np.ones(1, bool)) if self.takes_commands or self._commanded else ():
+        for mask in (None, np.ones(1, bool)) if self.takes_commands else ():
             draw_commands(tuple(self._commands), trial, mask)
         with np.errstate(all="ignore"):
             for name in ("reward", "ends") * self._own_code:
                 self._evaluated(name, getattr(task, name) or (lambda _: 0))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("signals", "first")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._make_views()
 
     def reset(self, rng: np.random.Generator, period: int | None = None) -> Array:
         """Draw a new population of robots, and begin."""
@@ -104,7 +109,7 @@ class Batch:
 
     def begin(self, rng: np.random.Generator, period: int | None = None) -> Array:
         """Start every copy. Those `period` apart get common random numbers: the same robots, commands and noise."""
-        streams = rng.integers(STREAMS, size=period or self.copies) * STREAM_LENGTH
+        streams = rng.random(period or self.copies) * STREAM_RANGE
         self.table[ROW.stream] = streams if period is None else np.resize(streams, self.copies)
         return self.restart(self._everywhere, np.empty(self._shape, np.float32))
 
@@ -138,7 +143,8 @@ class Batch:
 
     def step_one(self, action: Any) -> Array:
         """As `step`, for a batch of one, and quicker."""
-        _apply_one(self._rules, self.table, *self.task.action_of(action))
+        left, right = self.task.action_of(action)
+        _apply_one(self._rules, self.table, left, right)
         return self._advance()
 
     @property
@@ -156,6 +162,12 @@ class Batch:
     @property
     def truncated(self) -> Mask:
         return np.asarray(self.table[ROW.step] >= self.table[ROW.last_step])
+
+    def _make_views(self) -> None:
+        shown = self.table.view()
+        shown.flags.writeable = False
+        self.signals = Signals(*shown[: len(Signals._fields)])
+        self.first: Any = shown[:, 0].data  # the first copy's column, as plain floats
 
     def _advance(self) -> Array:
         self.backend.step(self.table)

@@ -1,6 +1,7 @@
 """The classic cart-pole as a back end. It has no sensors, so its state is its signals."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ X_START, TILT_START = 1.0, 0.1
 
 class Carts:
     def __init__(self, profile: CartPole, reach: float) -> None:
-        # An array reaches compiled code faster than a tuple.
-        self._constants, self._reach = np.array([*pendulum_of(profile)[:4], profile.dt]), float(reach)
+        self._reach = float(reach)
+        # An array reaches compiled code faster than a tuple, and a partial faster than a method.
+        self.step = partial(_step, np.array([*pendulum_of(profile)[:4], profile.dt]))
 
     def seed(self, rng: np.random.Generator) -> None:
         pass
@@ -29,9 +31,6 @@ class Carts:
         _restart(self._reach, table, mask)
         for name, value in start.items():
             table[getattr(ROW, name), mask] = value
-
-    def step(self, table: Table) -> None:
-        _step(self._constants, table)
 
 
 @kernel

@@ -27,7 +27,9 @@ class ResetOptions:
 
     @classmethod
     def of(cls, options: Mapping[str, Any] | None, profile: Profile, task: Task) -> Self:
-        given = dict(options or {})
+        if not options:
+            return cls()
+        given = dict(options)
         known = ("goal", "steps", "settle_s", "start") if isinstance(profile, RobotProfile) else ("steps", "start")
         for name in given:
             if name not in known:

@@ -1,5 +1,6 @@
 """The simulations as Gymnasium environments."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class BalanceEnv(_SimulatedEnv):
     ) -> None:
         super().__init__(robot, max_episode_steps, spread, render_mode, task)
 
-    def _info(self, values: list[float]) -> Info:
+    def _info(self, values: Sequence[float]) -> Info:
         info, begun = super()._info(values), values[ROW.step] > 0
         if not isinstance(self.robot, CartPole):
             info["duty"], info["cause"] = int(values[ROW.duty]), BREACH_CAUSES[int(values[ROW.cause])]

@@ -17,7 +17,7 @@ _Rows: Any = namedtuple("_Rows", (*Signals._fields, *_BOOKKEEPING))  # type: ign
 ROW = _Rows(*range(len(_Rows._fields)))
 
 # Random numbers are a hash of a counter. An episode has a stretch of counters, and each step a block within that.
-STREAMS, STREAM_LENGTH = 2**28, 2**24  # together they stay exact in the table's floats
+STREAM_RANGE, STREAM_LENGTH = 2.0**50, 2**24  # a counter stays exact in the table's floats
 COMMAND_DRAWS, SENSOR_DRAWS, PUSH_DRAWS, _STEP_DRAWS = 0, 5, 8, 10
 
 

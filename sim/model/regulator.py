@@ -27,7 +27,12 @@ TURN_RATE_RAD_S, HEADING_RAD_S = 20.0, 4.0  # bandwidths; any faster, and the ge
 
 
 def optimal_gains(
-    profile: Profile, states: Sequence[str], steers: bool, state_costs: Any = None, force_costs: Any = None, **weights: float
+    profile: Profile,
+    states: Sequence[str],
+    steers: bool,
+    state_costs: Any = None,
+    force_costs: Any = None,
+    **weights: float,
 ) -> Matrix:
     """Newtons for each unit of the named states: one row for the whole force, or one for each wheel's.
 
@@ -45,7 +50,9 @@ def optimal_gains(
         rate_cost = force_cost * (TURN_RATE_RAD_S / turn) ** 2
         costs, force_cost = costs | {"turn_rate": rate_cost, "heading": rate_cost * HEADING_RAD_S**2}, 2 * force_cost
     kept = [(PLANAR + YAW).index(name) for name in states]
-    q = _cost_matrix("Q", [costs[name] * weights.get(name, 1) for name in states] if state_costs is None else state_costs, states)
+    q = _cost_matrix(
+        "Q", [costs[name] * weights.get(name, 1) for name in states] if state_costs is None else state_costs, states
+    )
     r = _cost_matrix("R", force_cost if force_costs is None else force_costs, ("left", "right") if steers else ("F",))
     try:
         return _solve(a[np.ix_(kept, kept)], b[kept], profile.dt, q, r)

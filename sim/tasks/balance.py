@@ -15,10 +15,14 @@ def balance_reward(x: Any, speed: Any, tilt: Any, tilt_rate: Any) -> Any:
     return 0.5 * ((np.abs(tilt) < 0.05) & (np.abs(x) < 0.1)) - cost
 
 
+def _reward(s: Any) -> Any:
+    return balance_reward(s.x, s.x_dot, s.theta, s.theta_dot)
+
+
 BALANCE = Task(
     "balance",
     observe=("x", "x_dot", "theta", "theta_dot"),
     steers=False,
-    reward=lambda s: balance_reward(s.x, s.x_dot, s.theta, s.theta_dot),
+    reward=_reward,
     commands=Commands(goal_m=GOAL_MAX_M),
 )

@@ -20,11 +20,15 @@ def drive_reward(speed: Any, turn_rate: Any, tilt_rate: Any, speed_command: Any,
     return 1 - np.minimum(tracking + wobble + 1.5 * jitter / DUTY_MAX, COST_MAX) / COST_MAX
 
 
+def _reward(s: Any) -> Any:
+    return drive_reward(s.x_dot, s.turn_rate, s.theta_dot, s.speed_command, s.turn_command, s.jitter)
+
+
 DRIVE = Task(
     "drive",
     observe=("x_dot", "turn_rate", "theta", "theta_dot", "speed_command", "turn_command"),
     steers=True,
-    reward=lambda s: drive_reward(s.x_dot, s.turn_rate, s.theta_dot, s.speed_command, s.turn_command, s.jitter),
+    reward=_reward,
     commands=Commands(speed_m_s=0.4, turn_rad_s=2.0, every_s=2.5),
     disturbances=Disturbances(slope_deg=1.0, motor_imbalance=0.08, balance_point_deg=0.5),
 )

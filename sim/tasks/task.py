@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -84,6 +85,11 @@ class Task:
                 raise InputError(f"The task's {name} must be a sim.{kind.__name__}(...).")
         if not callable(self.reward) or not (self.ends is None or callable(self.ends)):
             raise InputError("A task's reward and ends are functions of the signals, such as `lambda s: -s.x**2`.")
+        for command, most in (("speed_command", self.commands.speed_m_s), ("turn_command", self.commands.turn_rad_s)):
+            if most and command not in self.observe:
+                raise InputError(
+                    f"The task draws a {command} and does not observe it. Observe it, or change `commands`."
+                )
         if self.commands.turn_rad_s and not self.steers:
             raise InputError("A task that does not steer cannot be asked to turn. Derive it from 'drive'.")
 
@@ -94,14 +100,7 @@ class Task:
 
     def with_reward(self, reward: Reward | None) -> Self:
         """With a reward that is written as `reward(observation, force)`, if one is given."""
-        if reward is None:
-            return self
-
-        def of_signals(signals: Any) -> Any:
-            observations = np.stack([getattr(signals, name) for name in self.observe], -1, dtype=np.float32)
-            return reward(observations, signals.force.astype(np.float32))
-
-        return self.changed(reward=of_signals)
+        return self if reward is None else self.changed(reward=partial(_of_signals, reward, self.observe))
 
     @property
     def outputs(self) -> int:
@@ -151,14 +150,20 @@ class Task:
     def action_of(self, action: Any) -> tuple[float, float]:
         """The first and the last number of an action, which must be finite and of the right size."""
         try:
-            numbers = (action if type(action) is np.ndarray else np.asarray(action)).ravel().tolist()
-            if len(numbers) == self.outputs and math.isfinite(numbers[0]) and math.isfinite(numbers[-1]):
-                return float(numbers[0]), float(numbers[-1])
-        except (TypeError, ValueError):
+            numbers = action if type(action) is np.ndarray else np.asarray(action)
+            first, last = numbers.ravel().tolist() if self.steers else (numbers.item(),) * 2
+            if math.isfinite(first) and math.isfinite(last):
+                return float(first), float(last)
+        except (TypeError, ValueError, OverflowError):
             pass
         wanted = "one finite force in newtons, such as [2.5]"
         wanted = "two finite numbers, left and right, such as [0.1, -0.1]" if self.steers else wanted
         raise InputError(f"The action is {action!r}. It must be {wanted}.")
+
+
+def _of_signals(reward: Reward, observe: Sequence[str], signals: Any) -> Any:
+    observations = np.stack([getattr(signals, name) for name in observe], -1, dtype=np.float32)
+    return reward(observations, signals.force.astype(np.float32))
 
 
 def _checked_names(names: Sequence[str]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """A job that fails says so, and no job replaces a file that it should not."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import hil
 import sim
 from hil.cli import main
 from hil.learn import evaluate
+from hil.policy.network import Network
 from sim.model.profile_file import save_profile
 
 
@@ -21,10 +23,10 @@ def test_training_that_ends_without_balance_fails_and_deploy_refuses_its_policy(
 
 
 def test_a_policy_that_balances_only_sometimes_is_not_deployed(trained):
-    first, *rest = trained().layers
-    candidates = (
-        hil.Policy([first.after_scaling(1, [shift / 50, 0, 0, 0]), *rest], trained().robot) for shift in range(50)
-    )
+    network = trained().network
+    *hidden, last = network.layers
+    lopsided = (Network([*hidden, replace(last, biases=last.biases + push / 40)], network.linear) for push in range(50))
+    candidates = map(trained().with_network, lopsided)
     next(one for one in candidates if evaluate(one, "reference", 100).survival < 0.6).save("poor.npz")
     assert evaluate(hil.Policy.load("poor.npz"), "reference").survival > 0.2
     assert main(["deploy", "poor.npz", "--port=mock://", "--yes"]) == 2

@@ -7,9 +7,8 @@ import pytest
 import hil
 import sim
 from hil.learn import finetune, train
-from hil.link.messages import Activation
 from hil.mock.mismatch import worn
-from hil.policy.network import Layer
+from hil.policy.network import Activation, Layer, Network
 from tests.helpers import connect
 
 REFERENCE = sim.load_profile("reference")
@@ -18,8 +17,8 @@ REFERENCE = sim.load_profile("reference")
 def test_even_a_useless_network_is_continued_and_not_replaced():
     rng = np.random.default_rng(0)
     hidden = Layer(rng.normal(size=(7, 4)), np.zeros(7), Activation.RELU)
-    own = hil.Policy([hidden, Layer(np.zeros((1, 7)), np.zeros(1), Activation.LINEAR)], REFERENCE)
-    first, _ = train(REFERENCE, start=own, steps=10_000).layers
+    own = hil.Policy(Network([hidden, Layer(np.zeros((1, 7)), np.zeros(1), Activation.LINEAR)]), REFERENCE)
+    first, _ = train(REFERENCE, start=own, steps=10_000).network.layers
     assert first.activation == Activation.RELU
     assert np.mean(np.sign(first.weights) == np.sign(hidden.weights)) > 0.9
 
@@ -37,7 +36,9 @@ def test_a_wrapped_robot_is_fine_tuned_with_its_wrappers_reward(trained, no_retr
     with sim.SurvivalBonus(sim.CustomReward(gymnasium.make("BalanceRobot-v0", port="mock://"), seven)) as env:
         env.unwrapped.np_random = np.random.default_rng(0)
         first = finetune(trained(), env, seconds=36).summary["trial"]["original"][0]
-    assert (no_retraining[0]["reward"], first["total"]) == (seven, 7 * first["steps"])
+    retrained_for = sim.BalanceEnv(task=no_retraining[0]["task"])
+    retrained_for.reset()
+    assert (retrained_for.step([0])[1], first["total"]) == (7, 7 * first["steps"])
     with pytest.raises(hil.InputError, match="RobotEnv"):
         finetune(trained(), sim.BalanceEnv())
 

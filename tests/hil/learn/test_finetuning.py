@@ -6,12 +6,12 @@ import sim
 from hil.learn import finetune, finetuning, identify, running
 from hil.learn.direct import direct_model
 from hil.learn.running import Episode
-from hil.learn.sb3 import scale_of
+from hil.learn.start import typical_features
 from hil.learn.trial import Trial
 from hil.link.messages import Mode
 from hil.mock.judge import judge
 from hil.mock.mismatch import worn
-from hil.policy.network import Layer
+from hil.policy.network import Layer, Network
 from hil.recording.reader import Recording
 from tests.helpers import connect, quiet
 
@@ -20,8 +20,8 @@ REFERENCE = sim.load_profile("reference")
 
 def limp(policy):
     """The policy with no force at all."""
-    *hidden, last = policy.layers
-    return hil.Policy([*hidden, Layer(0 * last.weights, last.biases, last.activation)], policy.robot)
+    *hidden, last = policy.network.layers
+    return policy.with_network(Network([*hidden, Layer(0 * last.weights, 0 * last.biases, last.activation)]))
 
 
 def test_a_worn_robot_is_identified_and_mended_within_a_minute(trained):
@@ -76,7 +76,7 @@ def test_while_a_fitted_profile_holds_an_episode_keeps_its_own_envelope(trained)
 
 def test_the_trial_goes_by_survival_then_return_and_a_tie_keeps_the_original():
     def episodes(total, terminated=False, steps=150, dropped=False):
-        return [Episode(1, total, steps, terminated, "", dropped)]
+        return [Episode(1, total, steps, terminated, dropped=dropped)]
 
     assert Trial(episodes(50, True), episodes(10)).tuned_wins
     assert Trial(episodes(10), episodes(11)).tuned_wins
@@ -108,7 +108,7 @@ def test_direct_ppo_starts_from_the_policy_and_explores_gently(trained):
     mock = hil.Mock()
     env = connect(mock)
     observation, _ = env.reset()
-    first = direct_model(trained(), env, None, 0).predict(observation / scale_of(REFERENCE), deterministic=True)[0]
+    first = direct_model(trained(), env, 0).predict(observation / typical_features(trained()), deterministic=True)[0]
     assert 10 * first == pytest.approx(trained()(observation), abs=1e-3)
     summary = finetune(trained(), env, method="ppo").summary
     assert (summary["robot_seconds"] <= 60, mock.falls, mock.hand.touches) == (True, 0, 1)

@@ -9,8 +9,7 @@ import sim
 from hil.cli import main
 from hil.learn import finetune, running
 from hil.mock.mismatch import worn
-from hil.robot.causes import name_of
-from tests.helpers import connect
+from tests.helpers import connect, name_of
 
 REFERENCE = sim.load_profile("reference")
 FAULTS = [("lift", "lift"), ("battery_low", "battery_low"), ("reboot", "restarted"), ("unplug", "unplugged")]
@@ -71,7 +70,7 @@ def test_direct_ppo_keeps_what_it_has_learned(trained):
     summary = finetune(trained(), connect(mock), method="ppo", progress=progress).summary
     learned = hil.Policy.load(summary["retrained"])
     assert name_of(summary["cause"]) == "battery_low"
-    assert (learned.layers[-1].weights != trained().layers[-1].weights).any()
+    assert (learned.network.layers[-1].weights != trained().network.layers[-1].weights).any()
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import hil
 import sim
 from hil.learn import evaluate, train
 from hil.learn.objective import Objective
-from hil.learn.training import COPIES, ROLLOUT, WIDTH
-from hil.policy.network import Network
+from hil.learn.start import WIDTH
+from hil.learn.training import COPIES, ROLLOUT
 from tests.helpers import ROBOTS
 
 
@@ -35,9 +35,9 @@ def test_ppo_changes_the_network_and_its_result_is_scored(monkeypatch):
     scored, scores = [], Objective.scores
     monkeypatch.setattr(Objective, "scores", lambda *given: scored.append(given[1]) or scores(*given))
     policy = train("reference", steps=2 * COPIES * ROLLOUT)
-    outputs = [network.layers[-1].weights for network in scored if isinstance(network, Network)]
-    # Tuning the gains leaves the last layer with the LQR's one weight.
-    assert (np.count_nonzero(outputs[0]), np.count_nonzero(outputs[-1])) == (1, WIDTH)
+    outputs = [one.network.layers[-1].weights for one in scored if isinstance(one, hil.Policy)]
+    # Tuning the gains leaves the hidden units with no say.
+    assert (np.count_nonzero(outputs[0]), np.count_nonzero(outputs[-1])) == (0, WIDTH)
     assert evaluate(policy, "reference").survival >= 0.99
 
 

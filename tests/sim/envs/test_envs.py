@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 import subprocess
 import sys
 
@@ -18,7 +20,7 @@ IDS = ["TwoWheeledInvertedPendulum-v0", "BalanceSim-v0"]
 pytestmark = pytest.mark.filterwarnings("ignore:.*symmetric and normalized")
 
 
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("name", [*IDS, "DriveSim-v0"])
 def test_both_checkers_pass(name):
     check_env(gymnasium.make(name).unwrapped)
     check_env_sb3(gymnasium.make(name).unwrapped)
@@ -32,8 +34,8 @@ def test_a_cart_pole_step_follows_the_tasks_equations():
         return speed, (10 + 0.05 * (rate**2 * sin - pitch * cos)) / 1.1, rate, pitch
 
     env = sim.TwoWheeledInvertedPendulumEnv()
-    env.reset(seed=3)
-    x, speed, tilt, rate = expected = solve_ivp(motion, (0, 0.02), env.state, rtol=1e-10, atol=1e-12).y[:, -1]
+    start = [*env.reset(seed=3)[1].values()][:4]
+    x, speed, tilt, rate = expected = solve_ivp(motion, (0, 0.02), start, rtol=1e-10, atol=1e-12).y[:, -1]
     observation, reward, _, _, info = env.step(np.array([25.0]))
     assert observation == pytest.approx(expected, abs=1e-6)
     assert reward == pytest.approx(-(0.1 * x**2 + 0.1 * speed**2 + tilt**2 + 0.1 * rate**2), abs=1e-6)
@@ -75,8 +77,7 @@ def test_a_bad_action_is_refused(name, action):
 def test_the_vector_cart_pole_equals_the_single_one():
     many, one = gymnasium.make_vec(IDS[0], 3, M=2.0), sim.TwoWheeledInvertedPendulumEnv(M=2.0)
     observations, _ = many.reset(seed=0)
-    one.reset()
-    one.state = tuple(map(float, observations[1]))
+    one.reset(options={"start": dict(zip(one.task.observe, observations[1].tolist(), strict=True))})
     for force in np.linspace(-12, 12, 15, dtype=np.float32):
         observations, rewards, *_ = many.step(np.full((3, 1), force))
         observation, reward, *_ = one.step([force])
@@ -121,6 +122,30 @@ def test_with_the_survival_bonus_falling_early_no_longer_pays():
     far_from_the_goal, giving_up = (lambda seen: lqr(seen - [0.4, 0, 0, 0])), (lambda _: [10])
     assert total(env, giving_up) > total(env, far_from_the_goal)
     assert total(sim.SurvivalBonus(env), giving_up) < total(sim.SurvivalBonus(env), far_from_the_goal)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("name", [*IDS, "DriveSim-v0"])
+def test_a_copied_environment_goes_its_own_way_from_the_same_state(name, duplicate):
+    env = gymnasium.make(name).unwrapped
+    env.reset(seed=0)
+    twin, push = duplicate(env), 0.1 * env.action_space.high
+    first = [env.step(push)[1:] for _ in range(3)]
+    assert [twin.step(push)[1:] for _ in range(3)] == first
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_the_reward_wrappers_take_a_vector_environment(mode):
+    plain, wrapped = (gymnasium.make_vec("BalanceSim-v0", 3, mode) for _ in range(2))
+    wrapped = sim.SurvivalBonus(sim.CustomReward(wrapped, lambda seen, force: seen[..., 2] + force), bonus=2)
+    plain.reset(seed=0), wrapped.reset(seed=0)
+    pushes, endings = np.array([[10], [0], [-3]]), 0
+    for _ in range(40):
+        observations, _, terminated, _, info = plain.step(pushes)
+        expected = (observations[:, 2] + info["force_applied"] + 2 * ~terminated) * (info["episode_step"] > 0)
+        assert wrapped.step(pushes)[1] == pytest.approx(expected, abs=1e-5)
+        endings += terminated.sum()
+    assert endings > 2
 
 
 def test_sim_imports_neither_hil_nor_serial_nor_torch():
