@@ -29,8 +29,8 @@ def first_policy(profile: Profile, task: Task, memory: Terms, from_lqr: bool, rn
     names = [*task.observe, *terms]
     linear = np.zeros((task.outputs, len(names)))
     if from_lqr:
-        weight = INTEGRAL_WEIGHT if "x_error" in terms else 1.0
-        gains = optimal_gains(profile, list(feature_of), task.steers, x=weight) / newtons_per_action(profile, task)
+        weights = {name: INTEGRAL_WEIGHT for name in ("x", "heading") if f"{name}_error" in terms}
+        gains = optimal_gains(profile, list(feature_of), task.steers, **weights) / newtons_per_action(profile, task)
         linear[:, [names.index(feature) for feature in feature_of.values()]] = gains / task.action_max
     shapes = (WIDTH, len(names)), (WIDTH, WIDTH), (task.outputs, WIDTH)
     sizes = len(names) ** -0.5, WIDTH**-0.5, 0.0

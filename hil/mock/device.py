@@ -3,7 +3,7 @@
 import heapq
 import itertools
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +14,11 @@ from hil.mock.conditions import Conditions
 from hil.mock.faults import Fault
 from hil.mock.hand import PERIOD_S, Hand
 from hil.mock.host_board import HostBoard
+from hil.mock.lock_step import LockStepPort
 from hil.mock.wires import Board
 from hil.mock.world import World
 from sim.model.profile import RobotProfile
 from sim.model.profile_file import ProfileLike, load_robot
-
-if TYPE_CHECKING:
-    from hil.mock.protocol_mock import Serial
 
 SETTLING_S = 0.02  # before power-on, for the IMU's filter to fill
 
@@ -63,11 +61,9 @@ class Mock:
         """How often the robot has hit the floor after the hand let go of it."""
         return self._earlier_falls + self.world.falls
 
-    def port(self) -> "Serial":
+    def port(self) -> LockStepPort:
         """A lock-step serial port to this mock, to pass as `port`."""
-        from hil.mock.protocol_mock import Serial
-
-        port = Serial()
+        port = LockStepPort()
         port.port, port.mock = "mock://", self
         return port
 

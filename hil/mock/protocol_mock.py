@@ -1,26 +1,10 @@
-"""pyserial's handler for `mock://`: the mock in lock-step.
+"""pyserial's handler for `mock://`, which it finds by this file's name."""
 
-Time passes only while a read waits on an empty buffer, so runs are fast and repeatable.
-As with a real port, only the first opening after the cable is plugged in resets the board.
-"""
-
-import os
-from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
-
-from serial import PortNotOpenError, SerialBase, SerialException
-
+from hil.mock.lock_step import LockStepPort
 from sim.model.profile import RobotProfile
 
-if TYPE_CHECKING:
-    from hil.mock.cable import Cable
-    from hil.mock.device import Mock
 
-_DTR_ON: "WeakSet[Cable]" = WeakSet()  # the line outlasts the port object that turned it on
-
-
-class Serial(SerialBase):
-    mock: "Mock"
+class Serial(LockStepPort):
     _robot: RobotProfile | str = "reference"
 
     def adopt(self, robot: RobotProfile) -> None:
@@ -33,63 +17,4 @@ class Serial(SerialBase):
 
         if not hasattr(self, "mock"):
             self.mock = Options.from_url(str(self.port)).build(self._robot)
-        if refusal := self.mock.cable.refusal:
-            raise SerialException(refusal, os.strerror(refusal))
-        self.mock.board.set_baud(self.baudrate)
-        cable = self.mock.cable
-        was_unplugged = cable.overridden.pop("plugged", None) is not None or not cable.plugged
-        if cable in _DTR_ON and not was_unplugged:
-            cable.to_host.clear()  # a closed port keeps nothing
-        else:
-            self.mock.plug_in()
-        _DTR_ON.add(cable)
-        self.is_open = True
-
-    def close(self) -> None:
-        self.is_open = False
-
-    def now(self) -> float:
-        return self.mock.time
-
-    def restart(self, seed: int) -> None:
-        self.mock.restart(seed)
-        _DTR_ON.add(self.mock.cable)
-
-    @property
-    def in_waiting(self) -> int:
-        return len(self._arrived())
-
-    def read(self, size: int = 1) -> bytes:
-        arrived, data = self._arrived(), b""
-        end_us = self.mock.time_us + round((60 if self.timeout is None else self.timeout) * 1e6)
-        while True:
-            wanted = size - len(data)
-            data += arrived[:wanted]
-            del arrived[:wanted]
-            if len(data) == size or self.mock.time_us >= end_us:
-                return data
-            self.mock.run_until(end_us, or_output=True)
-
-    def write(self, data: Any) -> int:
-        self._arrived()
-        if pause_s := self.mock.cable.pause_s:
-            self.mock.cable.pause_s = 0
-            self.mock.advance(pause_s)
-        self.mock.write(bytes(data))
-        return len(data)
-
-    def reset_input_buffer(self) -> None:
-        self._arrived().clear()
-
-    def reset_output_buffer(self) -> None:
-        pass
-
-    def _reconfigure_port(self) -> None:
-        pass
-
-    def _arrived(self) -> bytearray:
-        if not self.is_open:
-            raise PortNotOpenError
-        if not self.mock.cable.plugged:
-            raise SerialException("device disconnected")
-        return self.mock.cable.to_host
+        super().open()

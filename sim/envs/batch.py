@@ -71,7 +71,7 @@ class Batch:
         self._make_views()
         self._shape, self._everywhere = (copies, len(task.observe)), np.ones(copies, np.bool_)
         self._commands = CommandRules.of(profile, task)
-        self._commanded = self._commands.varies
+        self._commanded, self._on_rails = self._commands.varies, not isinstance(profile, RobotProfile)
 
         limits = (
             (force_bound(profile), force_step(profile)) if isinstance(profile, RobotProfile) else (FORCE_MAX, math.inf)
@@ -118,7 +118,7 @@ class Batch:
         asked = self.options
         _clear(self.table, mask, asked.steps or self.max_episode_steps)
         self.backend.restart(self.table, mask, asked.start)
-        placed = "x" in asked.start  # then the goal is measured from home, and not from the robot
+        placed = self._on_rails or "x" in asked.start  # then the goal is measured from home, and not from the robot
         goal_range = 0.0 if placed or asked.goal is not None else self._commands.goal_m
         if self._commanded:
             draw_commands(tuple(self._commands), self.table, mask)

@@ -23,7 +23,8 @@ ROBOT_COSTS = {"x": 100.0, "x_dot": 10.0, "theta": 1000.0, "theta_dot": 1.0}, 0.
 HOLD_COSTS = 60.0, 10.0, 1000.0, 1.0  # stiff in tilt, so that it recovers from a take-over
 SPEED_COST = 80.0  # where no position is regulated, which would otherwise do most of that work
 KIT_LEAN_N = 9.0, 15.0  # for each radian, on the 1 kg robots for which these costs were chosen
-TURN_RATE_RAD_S, HEADING_RAD_S = 20.0, 4.0  # bandwidths; any faster, and the gears' slack makes it chatter
+TURN_RATE_RAD_S = 20.0  # a bandwidth; any faster, and the gears' slack makes it chatter
+HEADING_RAD_S = 1.0  # and with this one, it turns back from any start within the envelope
 
 
 def optimal_gains(
