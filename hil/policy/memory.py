@@ -130,9 +130,10 @@ class Memory:
         _remember(self._table, observations, state, features)
         return features
 
-    def note_actions(self, shares: Array, state: Array) -> None:
+    def note_actions(self, actions: Array, state: Array, largest: float = 1.0) -> None:
+        """A row of actions for each row of `state`. By default they are shares of the largest already."""
         if self.rows:
-            state[:, len(self.rows) : -1] = shares
+            _note(actions.reshape(len(state), self.outputs), largest, state)
 
     def _row(self, name: str, term: Term, dt: float) -> Row:
         def find(source: str) -> int:
@@ -199,3 +200,11 @@ def _remember(table: Any, observations: Any, states: Any, all_features: Any) -> 
                 value = state[k] = clip(row.weight_a * source + row.weight_b * state[k], row.limit)
             features[observed + k] = value
         state[-1] = 1
+
+
+@kernel
+def _note(actions: Any, largest: float, states: Any) -> None:
+    outputs = actions.shape[1]
+    for i in range(len(states)):
+        for k in range(outputs):
+            states[i, k - outputs - 1] = actions[i, k] / largest

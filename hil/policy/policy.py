@@ -58,12 +58,13 @@ class Policy:
             )
         if not self.memory.rows:
             return self.network(observations, self._action_max)
-        rows = observations.reshape(-1, self._observed)
+        is_single = observations.ndim == 1
+        rows = observations[None] if is_single else observations.reshape(-1, self._observed)
         if len(rows) != len(self._state):
             self._state = self.memory.start(len(rows))
-        shares = self.network(self.memory.features(rows, self._state))
-        self.memory.note_actions(shares, self._state)
-        return (shares * np.float32(self._action_max)).reshape(*observations.shape[:-1], -1)
+        actions = self.network(self.memory.features(rows, self._state), self._action_max)
+        self.memory.note_actions(actions, self._state, self._action_max)
+        return actions[0] if is_single else actions.reshape(*observations.shape[:-1], self.task.outputs)
 
     def reset(self, mask: Any = None) -> None:
         """Forget, as at the start of an episode. In a batch, `mask` says which rows do."""
