@@ -79,6 +79,10 @@ class Expression:
         middle, half = (high + low) / 2, (high - low) / 2
         return self.scaled(1 / half, -middle / half).activated(Activation.HARDTANH).scaled(half, middle)
 
+    @property
+    def size(self) -> int:
+        return sum(weights.size for weights in self.weights.values())
+
     def ends_in(self, activation: Activation) -> bool:
         return self._top.activation == activation
 

@@ -11,11 +11,12 @@ from onnx import helper
 from hil.policy import expression
 from hil.policy.conversion import Ends
 from hil.policy.expression import Expression, Unconvertible, affine, recurrent, refusal
-from hil.policy.network import Activation, Network
+from hil.policy.network import LAYERS_MAX, WIDTH_MAX, Activation, Network
 from hil.policy.onnx_graph import DryRun, operator_of, session_of
 from sim.errors import InputError
 
 FOLLOWED_MAX = 200  # nodes; eight layers, each normalised and with its activation written out, need half as many
+_WEIGHTS_MAX = 8 * LAYERS_MAX * WIDTH_MAX**2  # kept for all nodes together, at eight nodes to a layer
 
 _ADDITIVE = {"Add", "Sub", "Sum", "Concat"}  # linear in all of their inputs together
 _BILINEAR = {"Gemm", "MatMul", "Mul"}  # in any one input
@@ -111,6 +112,8 @@ def _followed(model: onnx.ModelProto, inputs: Expression) -> Expression:
                 varying.update(zip(node.output, _outputs(node, arguments, dry_run), strict=False))
             except Unconvertible as reason:
                 varying.update(dict.fromkeys(node.output, refusal(_place(node), reason)))
+        if sum(value.size for value in varying.values() if isinstance(value, Expression)) > _WEIGHTS_MAX:
+            raise InputError("The network is too large to follow. Use fewer or narrower layers.")
     result = varying.get(model.graph.output[0].name, InputError("Its action does not depend on its input."))
     if isinstance(result, InputError):
         raise result

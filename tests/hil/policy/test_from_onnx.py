@@ -1,8 +1,8 @@
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 from onnx import TensorProto, helper, numpy_helper
@@ -22,20 +22,12 @@ pytestmark = pytest.mark.filterwarnings(
 SEEN = observations()
 WEIGHTS = np.array([[1.0], [2.0], [30.0], [4.0]], np.float32)
 FREE_BATCH = {"input_names": ["input"], "dynamic_axes": {"input": {0: "batch"}}}
-EXPORTERS = [
-    pytest.param({"dynamo": False, "opset_version": 9}, id="9"),
-    pytest.param({"dynamo": False, "opset_version": 17, **FREE_BATCH}, id="17"),
-    pytest.param({"dynamo": False, "opset_version": 20, "do_constant_folding": False}, id="20"),
-    pytest.param(
-        {"dynamo": True, "verbose": False},
-        id="dynamo",
-        marks=pytest.mark.skipif(not find_spec("onnxscript"), reason="torch's newer exporter needs onnxscript"),
-    ),
-]
+OPSETS = {9: {}, 17: FREE_BATCH, 20: {"do_constant_folding": False}}
 
 
-def exported(module, shape=(1, 4), **settings):
-    torch.onnx.export(module.eval(), (torch.zeros(shape),), "net.onnx", **({"dynamo": False} | settings))
+def exported(module, shape=(1, 4), opset=20):
+    example = (torch.zeros(shape),)
+    torch.onnx.export(module.eval(), example, "net.onnx", dynamo=False, opset_version=opset, **OPSETS[opset])
     return "net.onnx"
 
 
@@ -55,12 +47,25 @@ def node(operator, inputs, output="y", **attributes):
     return helper.make_node(operator, inputs.split(), [output], **attributes)
 
 
-@pytest.mark.parametrize("exporter", EXPORTERS)
+@pytest.mark.parametrize("opset", OPSETS)
 @pytest.mark.parametrize("name", [*map(str, ACTIVATIONS), *FORWARDS])
-def test_what_torch_exports_acts_as_the_module(name, exporter):
+def test_what_torch_exports_acts_as_the_module(name, opset):
     module = Written(FORWARDS[name]) if name in FORWARDS else mlp(next(a for a in ACTIVATIONS if str(a) == name))
-    policy = hil.Policy.from_onnx(exported(module, **exporter), "reference")
+    policy = hil.Policy.from_onnx(exported(module, opset=opset), "reference")
     assert policy(SEEN) == pytest.approx(outputs_of(module, SEEN).clip(-10, 10), abs=0.001)
+
+
+@pytest.mark.parametrize("name", ["smooth", "piecewise", "ppo", "sac"])
+def test_what_torchs_newer_exporter_wrote_acts_as_in_onnxruntime(name):
+    """These are from torch 2.13 with dynamo=True, which needs onnxscript. Their metadata was removed."""
+    path = Path(__file__).parent / "dynamo" / f"{name}.onnx"
+    session, policy = (
+        onnxruntime.InferenceSession(path),
+        hil.Policy.from_onnx(path, "reference", output_range=(-10, 10)),
+    )
+    expected = np.vstack([session.run(None, {session.get_inputs()[0].name: row})[0] for row in SEEN[:, None]])
+    assert expected.std() > 0.005
+    assert policy(SEEN) == pytest.approx(expected.clip(-10, 10), abs=1e-4)
 
 
 class AsSb3DocsSay(nn.Module):
@@ -72,14 +77,14 @@ class AsSb3DocsSay(nn.Module):
         return self.policy(observation, deterministic=True)
 
 
-@pytest.mark.parametrize("exporter", EXPORTERS[1:])
+@pytest.mark.parametrize("opset", [17, 20])
 @pytest.mark.parametrize(("learner", "task"), [(PPO, "balance"), (SAC, "balance"), (TD3, "drive")])
-def test_an_actor_that_is_exported_as_sb3s_docs_say_acts_as_its_model(learner, task, exporter):
+def test_an_actor_that_is_exported_as_sb3s_docs_say_acts_as_its_model(learner, task, opset):
     settings = {} if learner is PPO else {"buffer_size": 10}
     model = learner("MlpPolicy", sim.BalanceEnv(task=task), policy_kwargs={"net_arch": [8, 8]}, **settings)
     lively(model.policy)
     seen, actor = observations(task), AsSb3DocsSay(model.actor if learner is SAC else model.policy)
-    path = exported(actor, seen[:1].shape, **exporter)
+    path = exported(actor, seen[:1].shape, opset=opset)
     policy = hil.Policy.from_onnx(path, "reference", task, output_range=None if learner is PPO else (-1, 1))
     assert policy(seen) == pytest.approx(model.predict(seen, deterministic=True)[0], abs=0.001)
 
@@ -119,6 +124,7 @@ def test_weights_are_read_from_the_models_own_folder_only():
 
 
 CHAIN = [node("Identity", f"v{k}", f"v{k + 1}") for k in range(6000)]
+WIDE = np.ones((4, 1024), np.float32)
 HUGE = np.array([100_000, 100_000])
 
 
@@ -143,6 +149,12 @@ HUGE = np.array([100_000, 100_000])
         ),
         (lambda: written(*CHAIN), "6,000 nodes"),
         (lambda: written(node("Identity", "x", "v0"), *CHAIN[:300], node("MatMul", "v300 w")), "302 nodes"),
+        (
+            lambda: written(
+                node("MatMul", "x w", "v"), node("Relu", "v", "v0"), *CHAIN[:100], node("Neg", "v100"), w=WIDE
+            ),
+            "too large",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -22,6 +22,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFram
 
 import hil
 import sim
+from tests.helpers import connect
 from tests.hil.policy.policies import EVERY_TERM, observations
 
 ANY = Box(-np.inf, np.inf, (4,), np.float32)
@@ -210,6 +211,15 @@ def test_the_robot_is_that_of_the_models_environment_or_must_be_given():
     model.save("model.zip")
     with pytest.raises(hil.InputError, match="which robot"):
         hil.Policy.from_sb3(PPO.load("model.zip"))
+
+
+def test_a_model_that_learns_on_the_robot_is_converted_without_moving_it():
+    mock = hil.Mock("balbot")
+    with connect(mock) as env:
+        model, begun = PPO("MlpPolicy", rescaled(env), seed=0), mock.time
+        policy = hil.Policy.from_sb3(model)
+        assert (policy.robot.name, mock.time) == ("balbot", begun)
+    assert policy(SCALE) == pytest.approx(10 * model.predict(SCALE, deterministic=True)[0], abs=1e-5)
 
 
 def ahead(observation, force):
