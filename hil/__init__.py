@@ -12,6 +12,7 @@ from sim.errors import RobotError as RobotError
 from sim.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from hil.boards.deploy import deploy as deploy
     from hil.mock.device import Mock as Mock
     from hil.policy.policy import Policy as Policy
     from hil.policy.with_memory import WithMemory as WithMemory
@@ -22,6 +23,7 @@ else:
         Policy="hil.policy.policy",
         Mock="hil.mock.device",
         WithMemory="hil.policy.with_memory",
+        deploy="hil.boards.deploy",
     )
 
 serial.protocol_handler_packages.append("hil.mock")
