@@ -1,8 +1,9 @@
 /* Everything that passes between the portable core and a board.
  *
  * A board owns a Robot, calls robot_init once, robot_tick every TICK_US and robot_receive for each
- * byte, and after either copies robot->motors to its pins. The core is not re-entrant: call it from
- * one loop, never from an interrupt. Channel 0 is the profile's left pins and 1 its right pins.
+ * byte. After a tick it calls robot_think, as time allows, until that returns false. After any of these it
+ * copies robot->motors to its pins. The core is not re-entrant: call it from one loop, never from an
+ * interrupt. Channel 0 is the profile's left pins and 1 its right pins.
  */
 #ifndef BOARD_H
 #define BOARD_H
@@ -37,9 +38,12 @@ void robot_init(Robot *robot, const BoardInfo *info);
 void robot_tick(Robot *robot, const Sample *sample);
 void robot_receive(Robot *robot, uint8_t byte, uint16_t since_tick_us);
 
+/* A short piece of the stored policy's step. Tells whether more is left, and until then changes no motor. */
+bool robot_think(Robot *robot);
+
 /* The board provides these. */
 
-/* Queue one byte without blocking, or drop it if there is no room. Room for 127 is enough. */
+/* Queue one byte without blocking, or drop it if there is no room. Room for SEND_QUEUE_BYTES is enough. */
 void board_send(Robot *robot, uint8_t byte);
 
 /* Copies from the store that `hil deploy` writes. Beyond its end, any bytes will do. */

@@ -6,6 +6,10 @@
 #include "messages.h"
 
 #define FRAME_SEND_MAX sizeof(Telemetry) /* the longest payload that the device sends */
+#define FRAMED(Message) (sizeof(Message) + 6) /* with its kind, CRC, COBS byte and two zeros */
+#define SEND_QUEUE_BYTES (FRAMED(Raw) + 2 * FRAMED(Telemetry) + FRAMED(Identity)) /* one period's, and a reply */
+_Static_assert(sizeof(Identity) >= sizeof(Ack) && sizeof(Identity) >= sizeof(Answer), "a reply is longer");
+_Static_assert(FRAME_SEND_MAX >= sizeof(Identity) && FRAME_SEND_MAX >= sizeof(Raw), "a payload is longer");
 
 typedef struct {
     uint8_t length;

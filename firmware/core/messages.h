@@ -43,9 +43,8 @@
 #define TURN_COMMAND_SCALE 1500
 
 /* A board with little RAM defines its own. */
-#ifndef POLICY_TERMS
-#define POLICY_TERMS 64
-#define POLICY_VALUES 208
+#ifndef POLICY_VALUES
+#define POLICY_VALUES 250
 #endif
 
 enum {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define HALF 0x8000u /* in 16 bits of fraction */
+#define TERMS_AT_ONCE 8 /* which take as long as the widest unit */
 
 static uint32_t crc32(const Robot *robot, uint16_t from, uint16_t to)
 {
@@ -42,36 +43,41 @@ static int16_t whole(uint32_t number)
     return (int16_t)(number >> 16);
 }
 
-static int16_t element(const int16_t *array, uint8_t index, uint8_t length)
+static int16_t *value_at(Memory *m, uint8_t place)
 {
-    return index < length ? array[index] : 0;
+    return &m->values[place < POLICY_VALUES ? place : 0];
+}
+
+static void read_next(const Robot *robot, Memory *m, void *to, uint8_t size)
+{
+    board_read(robot, m->at, to, size);
+    m->at += size;
 }
 
 /* Twin: _remember of hil/policy/memory.py. */
-static int16_t feature(const StoredTerm *term, Memory *memory, const int16_t *inputs, const int16_t *values)
+static void run_term(const Robot *robot, Memory *m, const int16_t *inputs)
 {
-    uint8_t operation = term->operation;
-    if (operation == OPERATION_OBSERVE)
-        return clip_int(element(inputs, term->a, INPUT_COUNT), term->limit);
-    if (operation == OPERATION_PAST_ACTION)
-        return memory->action[term->a & 1];
-    int16_t source = element(values, term->a, POLICY_VALUES);
-    if (operation == OPERATION_MAGNITUDE)
-        return (int16_t)abs(source);
-    uint32_t *state = &memory->states[term->b < POLICY_TERMS ? term->b : 0];
-    if (operation == OPERATION_EARLIER) {
-        int16_t before = memory->started ? (int16_t)*state : term->weight_a ? source : term->limit;
-        *state = (uint16_t)source;
-        return before;
+    StoredTerm term;
+    read_next(robot, m, &term, sizeof term);
+    int16_t value = *value_at(m, term.a), *b = value_at(m, term.b), *own = value_at(m, (uint8_t)term.to);
+    uint8_t operation = (uint8_t)term.operation;
+    if (operation == OPERATION_OBSERVE) {
+        value = inputs[term.a < INPUT_COUNT ? term.a : 0];
+    } else if (operation == OPERATION_MAGNITUDE) {
+        value = (int16_t)abs(value);
+    } else if (operation == OPERATION_EARLIER) {
+        int16_t before = m->started ? *b : term.weight_a ? value : (int16_t)term.weight_b;
+        *b = value;
+        value = before;
+    } else if (operation != OPERATION_PAST_ACTION) {
+        bool filters = operation == OPERATION_FILTER;
+        uint32_t sum = (uint32_t)term.weight_a * (uint32_t)value + (filters ? (uint16_t)*b : HALF);
+        sum += (uint32_t)term.weight_b * (uint32_t)(filters ? *own : *b);
+        if (filters)
+            *b = (int16_t)sum;
+        value = whole(sum);
     }
-    bool filters = operation == OPERATION_FILTER;
-    uint32_t sum = filters ? *state : HALF;
-    int16_t other = filters ? whole(sum) : element(values, term->b, POLICY_VALUES);
-    sum += (uint32_t)term->weight_a * (uint32_t)source + (uint32_t)term->weight_b * (uint32_t)other;
-    int16_t value = clip_int(whole(sum), term->limit);
-    if (filters)
-        *state = (uint32_t)value << 16 | (uint16_t)sum;
-    return value;
+    *own = clip_int(value, term.limit);
 }
 
 #ifndef BOARD_HAS_WEIGHTED_SUM
@@ -88,7 +94,7 @@ int32_t board_weighted_sum(const Robot *robot, uint16_t offset, const int16_t *v
 #endif
 
 /* A float's bits grow as its logarithm does. So they index a table that is fine near zero and still reaches far. */
-OUT_OF_LINE static int16_t activation(const Robot *robot, const StoredLayer *layer, float sum)
+static int16_t activation(const Robot *robot, const StoredLayer *layer, float sum)
 {
     uint32_t place = (bits_of(fabsf(sum) + layer->knee) - bits_of(layer->knee)) >> (TABLE_STEP_BITS - 16);
     uint16_t step = (uint16_t)(place >> 16), fraction = (uint16_t)place;
@@ -103,44 +109,45 @@ OUT_OF_LINE static int16_t activation(const Robot *robot, const StoredLayer *lay
     return (int16_t)(ends[0] + whole((uint32_t)((int32_t)(int16_t)(ends[1] - ends[0]) * fraction) + HALF));
 }
 
-static bool within_values(uint8_t from, uint8_t count)
+OUT_OF_LINE static float next_sum(const Robot *robot, Memory *m, uint8_t from, uint8_t count)
 {
-    return from + count <= POLICY_VALUES;
+    uint16_t at = m->at;
+    m->at += sizeof(int32_t) + count * sizeof(int16_t);
+    return from + count <= POLICY_VALUES ? (float)board_weighted_sum(robot, at, m->values + from, count) : 0;
 }
 
-/* Returns where the next layer begins. */
-OUT_OF_LINE static uint16_t run_layer(const Robot *robot, const StoredLayer *layer, uint16_t at, int16_t *values)
+static void run_unit(const Robot *robot, Memory *m)
 {
-    if (!within_values(layer->inputs_at, layer->inputs) || !within_values(layer->gates_at, layer->gates) ||
-        !within_values(layer->outputs_at, layer->outputs))
-        return at;
-    for (uint8_t i = 0; i < layer->outputs; i++) {
-        float sum = (float)board_weighted_sum(robot, at, values + layer->inputs_at, layer->inputs);
-        at += 4 + 2 * layer->inputs;
-        if (layer->gates) {
-            sum *= (float)board_weighted_sum(robot, at, values + layer->gates_at, layer->gates);
-            at += 4 + 2 * layer->gates;
-        }
-        values[layer->outputs_at + i] = activation(robot, layer, sum);
-    }
-    return at;
+    StoredLayer *layer = &m->layer;
+    float sum = next_sum(robot, m, layer->inputs_at, layer->inputs);
+    if (layer->gates)
+        sum *= next_sum(robot, m, layer->gates_at, layer->gates);
+    *value_at(m, (uint8_t)layer->outputs_at++) = activation(robot, layer, sum);
 }
 
-OUT_OF_LINE void policy_step(const Robot *robot, const Stored *head, Memory *memory, const int16_t inputs[INPUT_COUNT])
+void policy_begin(const Stored *head, Memory *m)
 {
-    int16_t values[POLICY_VALUES];
-    uint16_t at = sizeof(Stored) + sizeof(Config);
-    for (uint8_t i = (uint8_t)head->terms; i; i--, at += sizeof(StoredTerm)) {
-        StoredTerm term;
-        board_read(robot, at, &term, sizeof term);
-        if (term.to < POLICY_VALUES)
-            values[term.to] = feature(&term, memory, inputs, values);
+    m->terms = (uint8_t)head->terms;
+    m->layers = (uint8_t)head->layers;
+    m->layer.outputs = 0;
+    m->at = sizeof(Stored) + sizeof(Config);
+}
+
+bool policy_advance(const Robot *robot, Memory *m, const int16_t inputs[INPUT_COUNT])
+{
+    if (m->terms) {
+        do
+            run_term(robot, m, inputs);
+        while (--m->terms % TERMS_AT_ONCE);
+    } else if (m->layer.outputs) {
+        m->layer.outputs--;
+        run_unit(robot, m);
+    } else if (m->layers) {
+        m->layers--;
+        m->started = true;
+        read_next(robot, m, &m->layer, sizeof m->layer);
+    } else {
+        return false;
     }
-    memory->started = true;
-    for (uint8_t i = (uint8_t)head->layers; i; i--) {
-        StoredLayer layer;
-        board_read(robot, at, &layer, sizeof layer);
-        at = run_layer(robot, &layer, at + sizeof layer, values);
-    }
-    memcpy(memory->action, values, sizeof memory->action);
+    return true;
 }

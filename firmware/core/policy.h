@@ -6,9 +6,11 @@
 #include "maths.h"
 
 typedef struct {
-    int16_t action[2]; /* the latest, within POLICY_ONE */
-    bool started;
-    uint32_t states[POLICY_TERMS]; /* signed, with 16 bits of fraction */
+    bool started;          /* an earlier step has filled the memory */
+    uint8_t terms, layers; /* still to come in this step */
+    uint16_t at;           /* where the next one is stored */
+    StoredLayer layer;     /* the one in hand, less the outputs that are done */
+    int16_t values[POLICY_VALUES]; /* between steps, the first two are the action, within POLICY_ONE */
 } Memory;
 
 /* The block's head. Its crc is 0 unless the block is whole and made for this firmware and these pins. */
@@ -18,7 +20,9 @@ void policy_read_config(const Robot *robot, void *config);
 
 void policy_reset(Memory *memory);
 
-/* Leaves its result in memory->action. */
-void policy_step(const Robot *robot, const Stored *head, Memory *memory, const int16_t inputs[INPUT_COUNT]);
+/* A step takes longer than a small board has between ticks. So begin it, and advance it by a few terms or one unit
+ * at a time until that returns false. */
+void policy_begin(const Stored *head, Memory *memory);
+bool policy_advance(const Robot *robot, Memory *memory, const int16_t inputs[INPUT_COUNT]);
 
 #endif

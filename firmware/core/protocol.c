@@ -1,7 +1,9 @@
-/* What the device does with each message, and the messages that it sends. */
+/* What the device does with each message, and how it replies. */
 #include <string.h>
 
-#include "robot.h"
+#include "modes.h"
+#include "output.h"
+#include "settings.h"
 
 /* The CRC of the frame just received, which names it in a reply. */
 static uint16_t received_crc(const Robot *r)
@@ -32,7 +34,7 @@ static void acknowledge(Robot *r, uint16_t crc, bool accepted)
     frame_send(r, KIND_ACK, &ack, sizeof ack, 1);
 }
 
-static void on_hello(Robot *r, const Hello *hello)
+OUT_OF_LINE static void on_hello(Robot *r, const Hello *hello)
 {
     Identity identity = {
         hello->nonce, PROTOCOL_VERSION, r->info.watchdog_reset, r->info.pin_hash, r->info.image_id, r->stored.crc,
@@ -52,7 +54,7 @@ static void on_request(Robot *r, uint8_t want)
         r->waiting = true;
     } else if (want == WANT_STORED_CONFIG && r->stored.crc) {
         uint16_t crc = received_crc(r);
-        acknowledge(r, crc, robot_configure_from_store(r));
+        acknowledge(r, crc, settings_take_stored(r));
     }
 }
 
@@ -105,15 +107,20 @@ static void on_steer(Robot *r, const Steer *steer)
     r->steer_ticks = 0;
 }
 
-static void on_probe(Robot *r, const Probe *probe)
+OUT_OF_LINE static void on_probe(Robot *r, const uint8_t *payload)
 {
+    Probe probe;
+    memcpy(&probe, payload, sizeof probe);
     if (r->stored.crc && !r->motors.on) {
-        if (!probe->step)
+        if (!probe.step)
             policy_reset(&r->memory);
-        if (!probe->step || probe->step != r->probed)
-            policy_step(r, &r->stored, &r->memory, probe->inputs);
-        r->probed = probe->step;
-        Answer answer = {r->memory.action[0], r->memory.action[1], received_crc(r)};
+        if (!probe.step || probe.step != r->probed) {
+            policy_begin(&r->stored, &r->memory);
+            while (policy_advance(r, &r->memory, probe.inputs))
+                continue;
+        }
+        r->probed = probe.step;
+        Answer answer = {r->memory.values[0], r->memory.values[r->stored.outputs == 2], received_crc(r)};
         frame_send(r, KIND_ANSWER, &answer, sizeof answer, 1);
     }
 }
@@ -130,7 +137,6 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
         Command command;
         Test test;
         Launch launch;
-        Probe probe;
         Park park;
         Steer steer;
     } m;
@@ -154,49 +160,11 @@ void robot_receive(Robot *r, uint8_t byte, uint16_t since_tick_us)
     else if (kind == KIND_STEER && size == sizeof(Steer))
         on_steer(r, &m.steer);
     else if (kind == KIND_PROBE && size == sizeof(Probe))
-        on_probe(r, &m.probe);
+        on_probe(r, payload);
     else if (kind == KIND_PARK && size == sizeof(Park))
         r->parked_s = m.park.seconds < PARKED_S_MAX ? m.park.seconds : PARKED_S_MAX;
     else if (kind == KIND_CONFIG && size == sizeof(Config))
-        acknowledge(r, received_crc(r), robot_configure(r, payload));
+        acknowledge(r, received_crc(r), settings_take(r, payload));
     if (r->mode != mode || r->duty[0] != left || r->duty[1] != right || kind == KIND_TEST)
-        robot_drive(r);
-}
-
-static uint16_t flags(const Robot *r)
-{
-    bool host = r->mode == MODE_HOST;
-    bool airborne = balancing(r) && r->start.last_turn == TURN_SLIPPED;
-    return (r->configured ? FLAG_CONFIGURED : 0) | (r->waiting ? FLAG_WAITING : 0) |
-           (r->must_lie ? FLAG_MUST_LIE : 0) | (airborne ? FLAG_AIRBORNE : 0) |
-           (r->start.stage == STAGE_READY ? FLAG_READY : 0) | (r->battery.level ? FLAG_BATTERY_LOW : 0) |
-           (host && r->driver == BY_POLICY ? FLAG_ON_BOARD : 0) | (host && r->driver == BY_TEST ? FLAG_TESTING : 0) |
-           (r->parked_s ? FLAG_PARKED : 0) | (r->hold.homing ? FLAG_HOMING : 0) |
-           (r->steers && r->steered ? FLAG_STEERED : 0) | (r->alone ? FLAG_ALONE : 0);
-}
-
-void send_telemetry(Robot *r, const Sample *s)
-{
-    r->phase = 0;
-    Telemetry state = {
-        .sequence = ++r->sequence,
-        .episode = r->episode,
-        .delay_us = r->delay_us,
-        .standing_s = r->standing_s,
-        .flags = flags(r),
-        .mode = r->mode,
-        .cause = r->cause,
-        .bad_frames = r->decoder.bad_frames,
-        .late_commands = r->late_commands,
-        .force_left_cn = rounded(r->force[0] * 100),
-        .force_right_cn = rounded(r->force[1] * 100),
-    };
-    memcpy(state.signals, r->inputs, sizeof state.signals);
-    r->steered = true;
-    if (!balancing(r)) {
-        Raw raw = {s->accel[0], s->accel[1], s->accel[2], s->gyro[0], s->gyro[1], s->gyro[2],
-                   s->edges[0], s->edges[1], s->battery,  s->imu_ok && !r->imu.dead};
-        frame_send(r, KIND_RAW, &raw, sizeof raw, 1);
-    }
-    frame_send(r, KIND_TELEMETRY, &state, sizeof state, 2); /* twice, so that one damaged byte loses nothing */
+        output_update(r);
 }

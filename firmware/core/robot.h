@@ -10,6 +10,9 @@
 
 typedef enum { BY_HOST, BY_POLICY, BY_TEST } Driver;
 
+/* The next part of the stored policy's step. It counts down. */
+typedef enum { THOUGHT_DONE, THOUGHT_OUTPUT, THOUGHT_RIGHT, THOUGHT_LEFT, THOUGHT_POLICY } Thought;
+
 /* The small fields come first, because an AVR reaches the first 64 bytes of a struct most cheaply. */
 struct Robot {
     Motors motors;
@@ -26,6 +29,7 @@ struct Robot {
     uint8_t mode;
     uint8_t cause;
     uint8_t driver;  /* who gives the commands in MODE_HOST */
+    uint8_t thinking; /* a Thought */
     bool waiting;    /* to be stood up */
     bool must_lie;   /* down before that */
     bool alone;      /* it has a stored policy and no host has taken charge */
@@ -59,23 +63,5 @@ struct Robot {
     Config config;
     Decoder decoder;
 };
-
-/* robot.c */
-bool robot_configure(Robot *robot, const uint8_t *config);
-bool robot_configure_from_store(Robot *robot);
-void robot_drive(Robot *robot);
-
-/* modes.c */
-bool balancing(const Robot *robot);
-void enter_off(Robot *robot);
-void enter_hold(Robot *robot, uint8_t cause);
-bool enter_host(Robot *robot, Driver driver);
-void modes_tick(Robot *robot);
-
-/* signals.c */
-void signals_read(const Robot *robot, int16_t counts[SIGNAL_COUNT]);
-
-/* protocol.c */
-void send_telemetry(Robot *robot, const Sample *sample);
 
 #endif

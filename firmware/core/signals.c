@@ -1,5 +1,4 @@
-/* The signals of sim/tasks/signals.py, in their counts. */
-#include "robot.h"
+#include "signals.h"
 
 void signals_read(const Robot *r, int16_t counts[SIGNAL_COUNT])
 {

@@ -26,8 +26,7 @@ def header() -> str:
     lines = ["/* Generated from hil/link/messages.py by `make header`. Do not edit. */"]
     lines += ["#ifndef MESSAGES_H", "#define MESSAGES_H", "", "#include <stdint.h>", ""]
     lines += [f"#define {name} {value}{'f' * isinstance(value, float)}" for name, value in constants.items()]
-    lines += ["", "/* A board with little RAM defines its own. */", "#ifndef POLICY_TERMS"]
-    lines += [f"#define POLICY_TERMS {max(budget.terms for budget in BUDGETS.values())}"]
+    lines += ["", "/* A board with little RAM defines its own. */", "#ifndef POLICY_VALUES"]
     lines += [f"#define POLICY_VALUES {max(budget.values for budget in BUDGETS.values())}", "#endif"]
     enums = {
         "KIND": {message.__name__.upper(): kind for message, kind in messages.KINDS.items()},

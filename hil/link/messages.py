@@ -115,12 +115,12 @@ class Prompt(IntEnum):
 class Operation(IntEnum):
     """Of a StoredTerm: those of hil.policy.memory, and one more."""
 
-    PAST_ACTION = 0  # number `a`
-    EARLIER = 1  # value `a`, kept in state `b`. In the first step it is `limit`, or with a `weight_a` value `a` itself
+    PAST_ACTION = 0  # which is still value `a`
+    EARLIER = 1  # value `a`, kept in value `b`. At first it is `weight_b`, or with a `weight_a` value `a` itself
     MAGNITUDE = 2  # of value `a`
-    SUM = 3  # of values `a` and `b`, weighted, within the limit
-    FILTER = 4  # state `b` gains value `a` and itself, weighted, within the limit
-    OBSERVE = 5  # input `a`, within the limit
+    SUM = 3  # of values `a` and `b`, weighted
+    FILTER = 4  # of value `a` and itself, weighted. Its fraction is kept in value `b`
+    OBSERVE = 5  # input `a`
 
 
 class Hello(NamedTuple):
@@ -302,7 +302,7 @@ class Stored(NamedTuple):
 
 
 class StoredTerm(NamedTuple):
-    """One feature, which becomes value `to` in the board's array of values. Weights have 16 bits of fraction."""
+    """One feature. It becomes the board's value `to`, within the limit. Weights have 16 bits of fraction."""
 
     operation: u16
     limit: i16

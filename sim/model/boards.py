@@ -12,15 +12,15 @@ class Budget:
     inference_ms: float  # in each step
     width: int  # of the widest layer
     terms: int  # of memory
-    values: int  # that RAM holds at once: the features, and the outputs of two layers
+    values: int  # that RAM holds at once: the features, what they remember, and the outputs of two layers
     speed: float  # of integer arithmetic, as a multiple of the ATmega328P's
 
 
 # The ATmega328P's figures are measured on the emulated chip. The others have no firmware yet, so theirs are estimates.
 BUDGETS: dict[BoardName, Budget] = {
-    "atmega328p": Budget(store_bytes=4096, inference_ms=3.5, width=32, terms=24, values=72, speed=1),
-    "stm32f103": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=208, speed=12),
-    "esp32": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=208, speed=40),
+    "atmega328p": Budget(store_bytes=4096, inference_ms=3.5, width=32, terms=24, values=80, speed=1),
+    "stm32f103": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=250, speed=12),
+    "esp32": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=250, speed=40),
 }
 
 

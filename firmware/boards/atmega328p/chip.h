@@ -59,11 +59,4 @@ uint8_t uart_take(void);
 void encoders_start(void);
 void encoders_read(Sample *sample);
 
-void mpu_read(Sample *sample);
-
-/* Each returns false if the device did not answer in time. */
-bool i2c_write(uint8_t address, uint8_t reg, uint8_t value);
-bool i2c_read(uint8_t address, uint8_t reg, uint8_t *bytes, uint8_t count);
-void i2c_restart(void); /* also frees a stuck bus */
-
 #endif

@@ -3,6 +3,7 @@
 #include <util/twi.h>
 
 #include "chip.h"
+#include "i2c.h"
 
 #define SDA 18
 #define SCL 19

@@ -3,9 +3,13 @@
 #include <avr/wdt.h>
 
 #include "chip.h"
+#include "i2c.h"
+#include "mpu6050.h"
 #include "robot.h"
 
-#define QUIET_US 4500 /* from here to the tick no frame is handled, so that none can delay it */
+/* From these times until the tick, no frame and no piece of the policy's step begins, so that none can delay it. */
+#define FRAMES_UNTIL_US 4500
+#define THINKING_UNTIL_US 4750
 
 static Robot robot;
 
@@ -44,7 +48,7 @@ static uint16_t battery_read(void)
     return counts;
 }
 
-static void tick(void)
+OUT_OF_LINE static void tick(void)
 {
     Sample sample;
     encoders_read(&sample);
@@ -54,7 +58,7 @@ static void tick(void)
     wdt_reset();
 }
 
-int main(void)
+OUT_OF_LINE static void start(void)
 {
     robot_init(&robot, &(BoardInfo){PIN_HASH, IMAGE_ID, STORE_BYTES, BOARD_ATMEGA328P, GPIOR0 != 0});
     battery_read();
@@ -65,23 +69,33 @@ int main(void)
     clock_start();
     watchdog_start();
     sleep_enable();
+}
 
-    for (;;) {
+__attribute__((OS_main)) int main(void)
+{
+    start();
+    for (bool thinking = false;;) {
         cli();
-        uint16_t since_tick_us;
+        uint16_t since_tick_us = clock_since_tick_us();
         if (clock_tick_due()) {
             sei();
             tick();
-            motors_set(&robot.motors);
-        } else if (uart_waiting() && (since_tick_us = clock_since_tick_us()) < QUIET_US) {
+            thinking = true;
+        } else if (uart_waiting() && since_tick_us < FRAMES_UNTIL_US) {
             sei();
             uint8_t byte = uart_take();
             robot_receive(&robot, byte, since_tick_us);
-            if (byte == 0) /* only the end of a frame changes anything */
-                motors_set(&robot.motors);
+            if (byte) /* only the end of a frame changes anything */
+                continue;
+        } else if (thinking && since_tick_us < THINKING_UNTIL_US) {
+            sei();
+            if ((thinking = robot_think(&robot)))
+                continue;
         } else {
             sei(); /* takes effect after the next instruction, so no wake-up is missed */
             sleep_cpu();
+            continue;
         }
+        motors_set(&robot.motors);
     }
 }

@@ -16,11 +16,15 @@ from sim.model.profile import RobotProfile
 BUDGET = BUDGETS["atmega328p"]
 NANO_FLASH_BYTES = 30_720
 STORE_ADDRESS = NANO_FLASH_BYTES - BUDGET.store_bytes
-_FOLDERS = firmware.ROOT / "core", firmware.ROOT / "boards" / "atmega328p"
+_FOLDERS = [firmware.ROOT / name for name in ("core", "drivers", "boards/atmega328p")]
 _FLAGS = (
     *("-mmcu=atmega328p", "-DF_CPU=16000000UL", "-std=gnu11", "-Wall", "-Wextra"),
-    *(f"-DPOLICY_TERMS={BUDGET.terms}", f"-DPOLICY_VALUES={BUDGET.values}", "-DBOARD_HAS_WEIGHTED_SUM"),
-    *("-Os", "-flto", "-mrelax", "-mcall-prologues", "-fshort-enums"),
+    *(f"-DPOLICY_VALUES={BUDGET.values}", "-DBOARD_HAS_WEIGHTED_SUM"),
+    *("-Os", "-mrelax", "-mcall-prologues", "-fshort-enums", "-ffunction-sections", "-Wl,--gc-sections"),
+    # Each of these makes avr-gcc 5.4's image smaller. -flto makes it larger, by turning pointers into long addresses.
+    *("-mstrict-X", "-fira-algorithm=priority", "-fno-inline-small-functions", "-fno-expensive-optimizations"),
+    *("-fno-tree-dominator-opts", "-fno-tree-sink", "-fno-tree-forwprop", "-fno-cse-follow-jumps"),
+    "-fno-strict-aliasing",
     f"-Wl,--section-start=.store={STORE_ADDRESS:#x},--undefined=no_policy",
 )
 
@@ -55,8 +59,8 @@ def build(robot: RobotProfile) -> Image:
         folder = Path(scratch)
         (folder / "pins.h").write_text("".join(f"#define {name} {value:#x}\n" for name, value in defines.items()))
         warnings = run_tool(
-            "avr-gcc", *_FLAGS, "-I.", f"-I{_FOLDERS[0]}", *(path for path in sources if path.suffix == ".c"),
-            "-lm", "-o", "image.elf", cwd=folder, advice="Check that avr-libc is installed.",
+            "avr-gcc", *_FLAGS, "-I.", *(f"-I{path}" for path in _FOLDERS),
+            *(path for path in sources if path.suffix == ".c"), "-lm", "-o", "image.elf", cwd=folder, advice="Check that avr-libc is installed.",
         )  # fmt: skip
         run_tool("avr-objcopy", "-Oihex", "-j.text", "-j.data", "-j.store", "image.elf", "image.hex", cwd=folder)
         code, data, zeroed = map(int, run_tool("avr-size", "image.elf", cwd=folder).split()[6:9])

@@ -69,7 +69,7 @@ def inference_ms(policy: Policy) -> float:
 
 
 def _program(plan: Plan, memory: Memory, samples: Samples) -> bytes:
-    terms, scales = stored_terms(memory, plan.features)
+    terms, scales = stored_terms(memory, plan.features, plan.states)
     table = b"".join(map(fields, terms))
     return table + joined(packed_layers(plan, scales, samples), _TERMS_AT + len(table))
 

@@ -21,7 +21,13 @@ def needed(memory: Memory, used: Iterable[int]) -> list[int]:
     return sorted(wanted)
 
 
-def stored_terms(memory: Memory, places: Mapping[int, int]) -> tuple[list[StoredTerm], dict[int, float]]:
+def with_state(memory: Memory, features: Iterable[int]) -> list[int]:
+    """Those of the features that need a second value."""
+    first = _observed(memory)
+    return [k for k in features if k >= first and memory.rows[k - first].operation in _WITH_STATE]
+
+
+def stored_terms(memory: Memory, places: Mapping[int, int], states: Mapping[int, int]) -> tuple[list[StoredTerm], dict[int, float]]:
     """The terms that put each of these features in its place among the board's values, and each one's scale.
 
     No observation, however wild, makes one of them overflow.
@@ -39,14 +45,14 @@ def stored_terms(memory: Memory, places: Mapping[int, int]) -> tuple[list[Stored
         row = memory.rows[number - _observed(memory)]
         term, scales[number], reaches[number] = _term(row, scales, reaches)
         a = row.a if row.operation == Operation.PAST_ACTION else places[row.a]
-        b = places[row.b] if row.operation == Operation.SUM else sum(one.operation in _WITH_STATE for one in terms)
+        b = places[row.b] if row.operation == Operation.SUM else states.get(number, 0)
         terms.append(term._replace(to=to, a=a, b=b))
     return terms, scales
 
 
 def _term(row: Row, scales: Mapping[int, float], reaches: Mapping[int, float]) -> tuple[StoredTerm, float, float]:
     """Without its places, and with its scale and reach."""
-    term = StoredTerm(row.operation, 0, 0, 0, 0, 0, 0)
+    term = StoredTerm(row.operation, FULL, 0, 0, 0, 0, 0)
     if row.operation == Operation.PAST_ACTION:
         return term, POLICY_ONE, 1.0
     scale, reach = scales[row.a], reaches[row.a]
@@ -56,7 +62,7 @@ def _term(row: Row, scales: Mapping[int, float], reaches: Mapping[int, float]) -
         if math.isnan(row.weight_a):
             return term._replace(weight_a=1), scale, reach
         first = min(max(round(row.weight_a * scale), -FULL), FULL)
-        return term._replace(limit=first), scale, max(reach, abs(first) / scale)
+        return term._replace(weight_b=first), scale, max(reach, abs(first) / scale)
     given = abs(row.weight_a) * reach
     if row.operation == Operation.SUM:
         reach = (given + abs(row.weight_b) * reaches[row.b]) or 1.0
@@ -67,7 +73,7 @@ def _term(row: Row, scales: Mapping[int, float], reaches: Mapping[int, float]) -
         new_scale = FULL / (given + row.weight_b * reach)
         # A slow filter's weight is small, so the scale gives way to make it a whole number.
         new_scale = max(math.floor(_ONE * row.weight_a * new_scale / scale), 1) * scale / (_ONE * row.weight_a)
-        weight_b = row.weight_b - 1
+        weight_b = row.weight_b
     term = term._replace(
         limit=min(round(min(reach, row.limit) * new_scale), FULL),
         weight_a=round(_ONE * row.weight_a * new_scale / scale),

@@ -1,7 +1,8 @@
 """A network as the board's layers, which all read and write one array of values.
 
 That array holds the outputs of the last layer and of every second one before it, then those of the other layers,
-and then the features. So the last hidden layer ends where the features begin, and one run serves `linear` too.
+then the features, and then their states. So the last hidden layer ends where the features begin, and one run of
+values serves `linear` too.
 """
 
 import math
@@ -12,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hil.link.messages import POLICY_ONE, StoredLayer, fields
-from hil.policy.fixed_point.features import FULL, needed
+from hil.policy.fixed_point.features import FULL, needed, with_state
 from hil.policy.fixed_point.tables import SATURATION, activated, table_of
 from hil.policy.memory import Memory
 from hil.policy.network import Activation, Layer, Network
@@ -30,6 +31,7 @@ class Plan:
     layers: list[Layer]  # the last one clips its sum, to which `linear` is added
     linear: np.ndarray
     features: dict[int, int]  # the place of each one that is needed
+    states: dict[int, int]  # and of what some of them keep between steps
     outputs_at: list[int]
     values: int
 
@@ -45,10 +47,12 @@ class Plan:
             key=lambda k: (not added[k], not weighted[k], gating[k] == (weighted[k] or added[k])),
         )
         widths = [len(layer.biases) for layer in reversed(layers)]
-        features_at = max(2, *widths[::2]) + max(widths[1::2], default=0)  # the board always reads two actions
+        features_at = max(widths[::2]) + max(widths[1::2], default=0)
         outputs_at = [features_at - width if back % 2 else 0 for back, width in enumerate(widths)][::-1]
         places = {feature: features_at + rank for rank, feature in enumerate(order)}
-        return cls(layers, linear, places, outputs_at, features_at + len(order))
+        states_at = features_at + len(order)
+        states = {feature: states_at + rank for rank, feature in enumerate(with_state(memory, order))}
+        return cls(layers, linear, places, states, outputs_at, states_at + len(states))
 
     def spread(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """That layer's weights and gate, with a column for each of the board's values."""

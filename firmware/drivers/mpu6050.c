@@ -1,5 +1,7 @@
-/* The MPU-6050. WHO_AM_I is not checked, because working clones answer it in several ways. */
-#include "chip.h"
+/* WHO_AM_I is not checked, because working clones answer it in several ways. */
+#include "mpu6050.h"
+
+#include "i2c.h"
 
 enum { RATE_DIVIDER = 0x19, FILTER, GYRO_RANGE, ACCEL_RANGE, DATA = 0x3B, POWER = 0x6B };
 

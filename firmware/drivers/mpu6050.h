@@ -1,0 +1,10 @@
+/* The MPU-6050 and its clones, on a board's I2C bus. */
+#ifndef MPU6050_H
+#define MPU6050_H
+
+#include "board.h"
+
+/* Call each tick. It fills in the IMU's part of the sample, and wakes the sensor whenever that is needed. */
+void mpu_read(Sample *sample);
+
+#endif
