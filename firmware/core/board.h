@@ -11,15 +11,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct Robot Robot; /* defined in robot.h */
+#include "messages.h"
 
-typedef struct {
-    uint32_t pin_hash;   /* of the pin map that was compiled in */
-    uint32_t image_id;   /* of the sources and the pin map, so that flashing can be confirmed */
-    uint32_t store_bytes;
-    uint8_t board;       /* such as BOARD_ATMEGA328P */
-    bool watchdog_reset; /* the last reset was the watchdog's, where the board can tell */
-} BoardInfo;
+typedef struct Robot Robot; /* defined in robot.h */
 
 typedef struct {
     int16_t accel[3];  /* the IMU's own axes, ACCEL_COUNTS_PER_G (+-4 g) */
@@ -34,7 +28,8 @@ typedef struct {
     bool on;         /* false: no pin may drive a motor */
 } Motors;
 
-void robot_init(Robot *robot, const BoardInfo *info);
+/* Of the identity, give pin_hash, image_id, store_bytes, board and watchdog_reset, and leave the rest zero. */
+void robot_init(Robot *robot, const Identity *identity);
 void robot_tick(Robot *robot, const Sample *sample);
 void robot_receive(Robot *robot, uint8_t byte, uint16_t since_tick_us);
 

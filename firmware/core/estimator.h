@@ -6,23 +6,24 @@
 #include "imu.h"
 #include "wheel.h"
 
+/* The most used fields come first, because an AVR reaches the first 64 bytes of a struct most cheaply. */
 typedef struct {
     Pose pose;
     float balance_point; /* rad: the IMU's tilt at which the robot balances */
     float imu_tilt;
-    float speed_change, rate_change; /* in the last tick */
+    float age;                       /* s of evidence behind the tilt and the bias */
     float off_course;                /* rad to the left of where hold steers, by the wheels */
     float turned, body_turned;       /* rad in the last tick, by the wheels and by the gyro */
-    float gyro_ahead;                /* rad by which the gyro has lately turned farther than the wheels */
-    float pitch_rolled;              /* m that the last tick's pitching adds to each encoder's count */
     float slip;                      /* m/s that the wheels gained lately and the body did not */
     float climb;                     /* m/s that the body gained upwards lately */
+    float speed_change, rate_change; /* in the last tick */
+    float gyro_ahead;                /* rad by which the gyro has lately turned farther than the wheels */
+    float pitch_rolled;              /* m that the last tick's pitching adds to each encoder's count */
     float weight;                    /* what the accelerometer takes for 1 g */
     float level, sideways;           /* smoothed specific force up and to the left, in g */
     float tremble;                   /* rad/s of quick pitching, while it waits */
     float pitch_bias, yaw_bias;
     float slow_rate, steady_rate;
-    float age; /* s of evidence behind the tilt and the bias */
     bool still;
 } Estimator;
 

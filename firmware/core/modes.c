@@ -1,7 +1,6 @@
-/* The four modes and every change between them. docs/safety.md has the diagram. */
-#include <string.h>
+#include "modes.h"
 
-#include "robot.h"
+#include <string.h>
 
 #define UPRIGHT_RAD 0.2f
 #define LYING_RAD 0.35f

@@ -20,12 +20,20 @@ static uint32_t crc32(const Robot *robot, uint16_t from, uint16_t to)
     return ~crc;
 }
 
-void policy_open(const Robot *robot, const BoardInfo *info, Stored *head)
+void policy_read_head(const Robot *robot, Stored *head)
 {
     board_read(robot, 0, head, sizeof *head);
-    if (head->version != PROTOCOL_VERSION || head->pin_hash != info->pin_hash || head->length > info->store_bytes ||
-        head->crc != crc32(robot, sizeof head->crc, head->length))
-        head->crc = 0;
+}
+
+void policy_open(const Robot *robot, Identity *identity)
+{
+    Stored head;
+    policy_read_head(robot, &head);
+    if (head.version == PROTOCOL_VERSION && head.pin_hash == identity->pin_hash &&
+        head.length <= identity->store_bytes && head.crc == crc32(robot, sizeof head.crc, head.length)) {
+        identity->policy_crc = head.crc;
+        identity->policy_outputs = head.outputs;
+    }
 }
 
 void policy_read_config(const Robot *robot, void *config)
@@ -125,10 +133,12 @@ static void run_unit(const Robot *robot, Memory *m)
     *value_at(m, (uint8_t)layer->outputs_at++) = activation(robot, layer, sum);
 }
 
-void policy_begin(const Stored *head, Memory *m)
+void policy_begin(const Robot *robot, Memory *m)
 {
-    m->terms = (uint8_t)head->terms;
-    m->layers = (uint8_t)head->layers;
+    Stored head;
+    policy_read_head(robot, &head);
+    m->terms = (uint8_t)head.terms;
+    m->layers = (uint8_t)head.layers;
     m->layer.outputs = 0;
     m->at = sizeof(Stored) + sizeof(Config);
 }

@@ -34,13 +34,15 @@ static void acknowledge(Robot *r, uint16_t crc, bool accepted)
     frame_send(r, KIND_ACK, &ack, sizeof ack, 1);
 }
 
-OUT_OF_LINE static void on_hello(Robot *r, const Hello *hello)
+static void on_hello(Robot *r, const Hello *hello)
 {
-    Identity identity = {
-        hello->nonce, PROTOCOL_VERSION, r->info.watchdog_reset, r->info.pin_hash, r->info.image_id, r->stored.crc,
-        r->info.store_bytes, r->info.board, r->stored.crc ? r->stored.outputs : 0,
-    };
-    frame_send(r, KIND_IDENTITY, &identity, sizeof identity, 1);
+    r->identity.nonce = hello->nonce;
+    frame_send(r, KIND_IDENTITY, &r->identity, sizeof r->identity, 1);
+}
+
+static bool has_policy(const Robot *r)
+{
+    return r->identity.policy_outputs;
 }
 
 static void on_request(Robot *r, uint8_t want)
@@ -52,7 +54,7 @@ static void on_request(Robot *r, uint8_t want)
     } else if (want == WANT_STAND && r->configured && !r->motors.on && !r->waiting) {
         enter_off(r);
         r->waiting = true;
-    } else if (want == WANT_STORED_CONFIG && r->stored.crc) {
+    } else if (want == WANT_STORED_CONFIG && has_policy(r)) {
         uint16_t crc = received_crc(r);
         acknowledge(r, crc, settings_take_stored(r));
     }
@@ -96,7 +98,7 @@ static void on_test(Robot *r, const Test *test)
 
 static void on_launch(Robot *r, const Launch *launch)
 {
-    if (r->stored.crc && begin_episode(r, launch->episode, BY_POLICY))
+    if (has_policy(r) && begin_episode(r, launch->episode, BY_POLICY))
         r->inputs[INPUT_GOAL] = launch->goal;
 }
 
@@ -111,16 +113,16 @@ OUT_OF_LINE static void on_probe(Robot *r, const uint8_t *payload)
 {
     Probe probe;
     memcpy(&probe, payload, sizeof probe);
-    if (r->stored.crc && !r->motors.on) {
+    if (has_policy(r) && !r->motors.on) {
         if (!probe.step)
             policy_reset(&r->memory);
         if (!probe.step || probe.step != r->probed) {
-            policy_begin(&r->stored, &r->memory);
+            policy_begin(r, &r->memory);
             while (policy_advance(r, &r->memory, probe.inputs))
                 continue;
         }
         r->probed = probe.step;
-        Answer answer = {r->memory.values[0], r->memory.values[r->stored.outputs == 2], received_crc(r)};
+        Answer answer = {r->memory.values[0], r->memory.values[r->identity.policy_outputs == 2], received_crc(r)};
         frame_send(r, KIND_ANSWER, &answer, sizeof answer, 1);
     }
 }

@@ -10,13 +10,14 @@
 #include "signals.h"
 #include "telemetry.h"
 
-void robot_init(Robot *r, const BoardInfo *info)
+void robot_init(Robot *r, const Identity *identity)
 {
     memset(r, 0, sizeof *r);
-    r->info = *info;
+    r->identity = *identity;
+    r->identity.version = PROTOCOL_VERSION;
     r->delay_us = NO_DELAY;
     r->config.period_ticks = 4;
-    policy_open(r, info, &r->stored);
+    policy_open(r, &r->identity);
     settings_take_stored(r);
     r->alone = r->waiting = r->must_lie = r->has_config;
 }
@@ -50,14 +51,16 @@ static bool policy_drives(const Robot *r)
 OUT_OF_LINE static void apply_action(Robot *r, uint8_t i)
 {
     const Pose *p = &r->estimator.pose;
-    r->steers = r->stored.outputs == 2;
+    Stored head;
+    policy_read_head(r, &head);
+    r->steers = head.outputs == 2;
     if (i && !r->steers) {
         r->force[1] = r->force[0];
         r->duty[1] = r->duty[0];
         return;
     }
-    float wanted = clip(r->memory.values[i] * r->stored.force_scale, r->stored.force_max);
-    r->force[i] += clip(wanted - r->force[i], r->stored.force_step);
+    float wanted = clip(r->memory.values[i] * head.force_scale, head.force_max);
+    r->force[i] += clip(wanted - r->force[i], head.force_step);
     int8_t side = !r->steers ? SIDE_BOTH : i ? SIDE_RIGHT : SIDE_LEFT;
     r->duty[i] = duty_for(r, side, 2 * r->force[i], p->speed - side * r->config.half_track * p->turn_rate);
 }
@@ -119,7 +122,7 @@ void robot_tick(Robot *r, const Sample *sample)
     } else if (step && policy_drives(r)) {
         r->inputs[INPUT_X] = rounded(r->estimator.pose.x * X_SCALE - r->inputs[INPUT_GOAL]);
         if (r->thinking == THOUGHT_DONE) {
-            policy_begin(&r->stored, &r->memory);
+            policy_begin(r, &r->memory);
             r->thinking = THOUGHT_POLICY;
         }
     }

@@ -57,8 +57,7 @@ struct Robot {
     Imu imu;
     Estimator estimator;
     Guards guards;
-    BoardInfo info;
-    Stored stored;
+    Identity identity;
     Memory memory;
     Config config;
     Decoder decoder;

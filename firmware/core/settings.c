@@ -50,7 +50,7 @@ bool settings_take(Robot *r, const uint8_t *config)
 
 bool settings_take_stored(Robot *r)
 {
-    if (!r->stored.crc)
+    if (!r->identity.policy_outputs)
         return false;
     policy_read_config(r, r->decoder.bytes); /* the decoder is idle between frames, and its buffer spares the stack */
     return settings_take(r, r->decoder.bytes);

@@ -67,7 +67,7 @@ def on_board_shares(link: Connection, policy: Policy, episode: Array) -> np.ndar
     inputs = np.zeros((len(episode), len(OBSERVABLE)), int)
     inputs[:, [list(OBSERVABLE).index(name) for name in policy.task.observe]] = (episode * wire_scales(policy)).round()
     answers = [link.probe(Probe(step, tuple(row))) for step, row in enumerate(inputs.tolist())]
-    return np.array([answer[: policy.task.outputs] for answer in answers], float) / POLICY_ONE
+    return np.asarray(np.array(answers)[:, : policy.task.outputs] / POLICY_ONE)
 
 
 def _write(port: PortLike, robot: RobotProfile, block: bytes, say: Say) -> PortLike:

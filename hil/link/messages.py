@@ -128,16 +128,25 @@ class Hello(NamedTuple):
 
 
 class Config(NamedTuple):
-    """SI units. The floats come first, and the wiring last."""
+    """SI units. The floats come first, and the wiring last. An AVR reaches the first 16 most cheaply."""
 
     metres_per_edge: f32
-    turn_per_edge: f32
-    balance_point: f32
-    force_per_volt: f32
+    radius: f32
     back_emf: f32
     friction: f32
+    force_per_volt: f32
     dead_band: f32
-    radius: f32
+    top_speed: f32
+    motor_response: f32
+    balance_point: f32
+    accel_per_tilt: f32
+    fall_tilt: f32
+    travel_max: f32
+    speed_max: f32
+    trial_turn: f32
+    climb_max: f32
+    slip_max: f32
+    turn_per_edge: f32
     half_track: f32
     torque_imbalance: f32
     emf_imbalance: f32
@@ -146,8 +155,6 @@ class Config(NamedTuple):
     speed_weight: f32
     lean_max: f32
     tilt_max: f32
-    speed_max: f32
-    travel_max: f32
     turn_max: f32
     gain_x: f32
     gain_speed: f32
@@ -157,16 +164,9 @@ class Config(NamedTuple):
     force_max: f32
     force_per_accel: f32
     force_per_pitch_accel: f32
-    accel_per_tilt: f32
     tilt_per_pitch_accel: f32
-    fall_tilt: f32
-    top_speed: f32
-    motor_response: f32
     upright_max: f32
-    trial_turn: f32
     gentle_share: f32
-    climb_max: f32
-    slip_max: f32
     volts_per_count: f32
     nominal_v: f32
     low_v: f32
@@ -240,11 +240,11 @@ class Identity(NamedTuple):
     version: u16
     watchdog_reset: u16
     pin_hash: u32
-    image_id: u32
+    image_id: u32  # of the sources and the pin map, so that flashing can be confirmed
     policy_crc: u32
     store_bytes: u32
     board: u16
-    policy_outputs: u16
+    policy_outputs: u16  # 0 if it holds none
 
 
 class Ack(NamedTuple):

@@ -3,9 +3,12 @@
 import numpy as np
 
 import sim
+from hil.boards.deploy import on_board_shares
 from hil.link.connection import Connection
 from hil.link.messages import Hello, Prompt, Test
 from hil.mock.chip_board import CYCLES_PER_S
+from hil.policy.fixed_point.episodes import episodes_of
+from tests.firmware.policies import deployed, linked
 from tests.helpers import Driver, chip_mock, connect, image_of
 
 
@@ -48,13 +51,27 @@ def racing(name, seconds=3):
     return result | {"lost_edges": int(np.abs(offsets() - before).sum()), "damaged": link.device_bad_frames}
 
 
-def balancing(name, seconds=5):
-    """Under host control with a Hello on top of each step. With two channels, 10,000 edges a second are added."""
-    mock = chip_mock(name)
-    env = connect(mock)
+def driving(name, seconds=5, stored=None):
+    """The task `drive` from the host, or else a stored policy, with a Hello on top of each step.
+
+    With two channels, 10,000 edges a second are added.
+    """
+    mock = deployed(stored, chip_mock(name)) if stored else chip_mock(name)
+    env = connect(mock, on_board=True) if stored else connect(mock, task="drive")
     driver, meters = Driver(env), meters_from_now(mock.board)
     meters["extra_edges"] = 0 if env.robot.pins.single_channel else 5
     for _ in range(round(seconds / env.robot.dt)):
         assert driver.drive(1) == ""
         env.link.send(Hello(0))
-    return timing(meters) | {"ram_bytes": 2048 - mock.board.untouched_ram(image_of(name).variable_bytes)}
+    damaged = env.link.bad_frames + env.link.device_bad_frames + env.link.lost_states
+    ram_bytes = 2048 - mock.board.untouched_ram(image_of(name).variable_bytes)
+    return timing(meters) | {"damaged": damaged, "ram_bytes": ram_bytes}
+
+
+def probe_ms(policy):
+    """The longest that the chip takes over one step of the policy, with its answer."""
+    mock = deployed(policy, chip_mock(policy.robot.name))
+    link = linked(mock)
+    mock.board.meters["watched_address"] = image_of(policy.robot.name).functions["on_probe"]
+    on_board_shares(link, policy, episodes_of(policy)[3][0][:30])
+    return float(1000 * mock.board.meters["watched_cycles_max"] / CYCLES_PER_S)

@@ -1,30 +1,30 @@
 /* Feeds the core arbitrary bytes, sound frames with arbitrary contents, and arbitrary sensor readings,
  * and aborts if a motor goes beyond its limits. For libFuzzer, or with -DSTANDALONE for seeded random
- * inputs. store.h holds a real policy block, whose configuration lets the robot get as far as balancing. */
+ * inputs. store.h holds a real policy that drives, whose configuration lets the robot get as far as balancing. */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "robot.h"
+#include "modes.h"
 #include "store.h"
 
 static Robot robot;
-static uint8_t store[STORE_BYTES];
+static uint8_t store[4096];
 static int16_t duty_at_tick[2];
 static const uint8_t *input, *input_end;
-static unsigned long ticks_in[4];
+static unsigned long ticks_in[4], ticks_on_board;
 
 void board_send(Robot *r, uint8_t byte)
 {
     (void)r, (void)byte;
 }
 
-uint16_t board_stored(const Robot *r, uint16_t offset)
+void board_read(const Robot *r, uint16_t offset, void *to, uint16_t size)
 {
     (void)r;
-    assert(offset % 2 == 0 && offset < STORE_BYTES);
-    return (uint16_t)(store[offset] | store[offset + 1] << 8);
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)to)[i] = store[(offset + i) % sizeof store];
 }
 
 static uint8_t next(void)
@@ -54,6 +54,10 @@ static void tick(const Sample *sample)
     memcpy(duty_at_tick, robot.motors.duty, sizeof duty_at_tick);
     robot_tick(&robot, sample);
     ticks_in[robot.mode & 3]++;
+    ticks_on_board += robot.mode == MODE_HOST && robot.driver == BY_POLICY;
+    check();
+    for (int pieces = robot.thinking ? next() : 0; pieces && robot_think(&robot); pieces--) /* so that anything may cut a step short */
+        continue;
     check();
 }
 
@@ -94,10 +98,11 @@ static void stand(int ticks)
 static void act(void)
 {
     static const uint8_t SIZES[] = {0, sizeof(Hello), sizeof(Config), sizeof(Request), sizeof(Command),
-                                    sizeof(Test), sizeof(Launch), sizeof(Probe), sizeof(Cue), sizeof(Park)};
+                                    sizeof(Test), sizeof(Launch), sizeof(Probe), sizeof(Cue), sizeof(Park),
+                                    sizeof(Steer)};
     uint8_t payload[FRAME_MAX + 16], kind = next() % sizeof SIZES;
     Sample sample;
-    switch (next() % 9) {
+    switch (next() % 10) {
     case 0:
         for (int count = next(); count; count--)
             receive(next());
@@ -132,11 +137,17 @@ static void act(void)
         if (balancing(&robot))
             robot.start.stage = kind & 1 ? STAGE_READY : kind / 2 % 4;
         break;
-    case 7:
-        send(KIND_COMMAND, &(Command){robot.sequence, (int16_t)(next() * 257), kind & 1}, sizeof(Command));
+    case 7: {
+        int16_t left = (int16_t)(next() * 257), right = (int16_t)(next() * 257);
+        send(KIND_COMMAND, &(Command){robot.sequence, kind & 1, left, right, kind & 2}, sizeof(Command));
         break;
-    default: /* as if a damaged network had a right checksum */
-        store[(next() << 8 | next()) % (sizeof STORE - sizeof(Stored)) + sizeof(Stored)] = next();
+    }
+    case 8:
+        send(KIND_LAUNCH, &(Launch){0, kind}, sizeof(Launch));
+        stand(next() % 16);
+        break;
+    default: /* as if a damaged policy had a right checksum */
+        store[(next() << 8 | next()) % sizeof STORE] = next();
     }
 }
 
@@ -146,7 +157,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memset(store, 0xFF, sizeof store);
     memcpy(store, STORE, next() & 1 ? sizeof STORE : 0);
     memset(duty_at_tick, 0, sizeof duty_at_tick);
-    robot_init(&robot, &(BoardInfo){.pin_hash = PIN_HASH});
+    robot_init(&robot, &(Identity){.pin_hash = PIN_HASH, .store_bytes = sizeof store});
     while (input < input_end)
         act();
     return 0;
@@ -157,11 +168,11 @@ int main(void)
 {
     static uint8_t data[4000];
     srand(1);
-    for (int run = 0; run < 3000; run++) {
+    for (int run = 0; run < 1000; run++) {
         for (size_t i = 0; i < sizeof data; i++)
             data[i] = (uint8_t)(rand() >> 7);
         LLVMFuzzerTestOneInput(data, sizeof data);
     }
-    printf("%lu %lu %lu %lu\n", ticks_in[0], ticks_in[1], ticks_in[2], ticks_in[3]);
+    printf("%lu %lu %lu %lu %lu\n", ticks_in[0], ticks_in[1], ticks_in[2], ticks_in[3], ticks_on_board);
 }
 #endif

@@ -5,25 +5,28 @@ import subprocess
 from pathlib import Path
 
 import firmware
-import sim
 from hil.link.config import pin_hash
 from hil.link.frames import Decoder
 from hil.link.messages import FRAME_MAX
 from hil.mock.host_board import load_core
 from hil.policy.fixed_point import block_of
+from sim.model.boards import BUDGETS
+from tests.firmware.policies import SHAPES, random_policy
 
 WARNINGS = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 
 
-def build_fuzzer(policy, folder, compiler, *flags):
-    robot, core = sim.load_profile("reference"), firmware.ROOT / "core"
+def build_fuzzer(folder, compiler, *flags):
+    """With the ATmega328P's few values, so that a damaged policy can point beyond them."""
+    policy, core = random_policy(**SHAPES["gated"]), firmware.ROOT / "core"
+    robot = policy.robot
     store = ",".join(map(str, block_of(policy, robot)))
     (folder / "store.h").write_text(
         f"static const uint8_t STORE[] = {{{store}}};\n#define PIN_HASH {pin_hash(robot)}u\n"
     )
     sanitizers = "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"
     sources = Path(__file__).with_name("fuzz_core.c"), *core.glob("*.c")
-    options = *WARNINGS, "-O1", "-g", *sanitizers, *flags, f"-I{core}", f"-I{folder}"
+    options = *WARNINGS, "-O1", "-g", *sanitizers, *flags, f"-DPOLICY_VALUES={BUDGETS[robot.board].values}", f"-I{core}", f"-I{folder}"
     subprocess.run([compiler, *options, *sources, "-o", folder / "fuzz"], check=True)
     return folder / "fuzz"
 

@@ -13,7 +13,8 @@ from hil.mock.chip_board import ChipBoard
 from hil.mock.judge import judge
 from hil.mock.mismatch import worn
 from hil.mock.real_time import Pty
-from tests.firmware.chip_checks import balancing, racing
+from tests.firmware.chip_checks import driving, racing
+from tests.firmware.policies import SHAPES, random_policy
 from tests.helpers import ROBOTS, Driver, MotorWatch, chip_mock, command, connect, image_of, quiet, reaction
 
 pytestmark = pytest.mark.usefixtures("chip_tools")
@@ -33,11 +34,11 @@ def test_a_blank_chip_is_flashed_by_avrdude_and_then_balances(name, bootloader, 
 @pytest.mark.parametrize("name", ROBOTS)
 def test_it_is_small_and_keeps_time_under_load(name):
     assert (image_of(name).warnings, image_of(name).flash_bytes <= 22_000) == ("", True)
-    fast, upright = racing(name), balancing(name)
-    assert (fast["lost_edges"], fast["damaged"]) == (0, 0)
-    assert upright["ram_bytes"] <= 1500
-    for result in (fast, upright):
-        assert (result["overruns"], result["jitter_ms"] < 0.2) == (0, True), result
+    fast, cabled, on_board = racing(name), driving(name), driving(name, stored=random_policy(name, **SHAPES["gated"]))
+    assert fast["lost_edges"] == 0
+    assert max(cabled["ram_bytes"], on_board["ram_bytes"]) <= 1500
+    for result in (fast, cabled, on_board):
+        assert (result["overruns"], result["damaged"], result["jitter_ms"] < 0.2) == (0, 0, True), result
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_other_timers_pin_groups_and_speeds_work(changes):
     assert (Driver(connect(mock)).drive(), mock.falls) == ("", 0)
 
 
-def driving(name="reference", bootloader="optiboot"):
+def under_way(name="reference", bootloader="optiboot"):
     mock = chip_mock(name, bootloader)
     driver = Driver(connect(mock))
     assert driver.drive(30) == ""
@@ -74,14 +75,14 @@ def driving(name="reference", bootloader="optiboot"):
 
 
 def test_a_stuck_bus_is_cleared_and_the_robot_balances_on():
-    mock, driver = driving()
+    mock, driver = under_way()
     mock.inject("i2c_stuck")
     assert (driver.drive(100), mock.board.wires["imu"][0]) == ("", 0)
 
 
 @pytest.mark.parametrize("fault", ["i2c_dead", "imu_absent~0.003", "imu_frozen"])  # the second is a brown-out
 def test_a_lost_imu_stops_the_motors_within_60_ms(fault):
-    mock, driver = driving()
+    mock, driver = under_way()
     seconds, cause = reaction(mock, driver, fault, 0.3)
     assert (cause, seconds <= 0.06) == ("imu", True)
     with pytest.raises(hil.RobotError, match="four wires"):
@@ -92,7 +93,7 @@ def test_a_lost_imu_stops_the_motors_within_60_ms(fault):
 
 @pytest.mark.parametrize("name", ["reference", "wheeltec"])
 def test_a_hang_under_the_old_bootloader_ends_in_one_restart_with_the_motors_off(name):
-    mock, driver = driving(name, "old")
+    mock, driver = under_way(name, "old")
     watch, begun, resets = MotorWatch(mock), mock.time, mock.board.meters["resets"]
     mock.inject("hang")
     assert driver.drive() == "restarted"
@@ -102,7 +103,7 @@ def test_a_hang_under_the_old_bootloader_ends_in_one_restart_with_the_motors_off
 
 
 def test_a_hang_with_interrupts_off_still_stops_the_motors():
-    mock, _ = driving()
+    mock, _ = under_way()
     mock.board.hang(interrupts_on=False)
     mock.advance(0.07)
     assert not mock.world.motors_on

@@ -1,4 +1,6 @@
 import ctypes
+import graphlib
+import re
 import subprocess
 
 import numpy as np
@@ -12,12 +14,22 @@ from hil.link import frames, messages
 from hil.link.config import config_of
 from hil.link.header import header
 from hil.mock.host_board import load_core
-from sim.model.limits import Envelope, breach
-from sim.model.motors import Drive, force_to_duty, slew
+from sim.model.limits import Breach, Envelope, breach
+from sim.model.motors import BOTH, LEFT, RIGHT, Drive, force_to_duty, slew
 from tests.firmware.fuzzing import WARNINGS, assert_decoders_agree, build_fuzzer
 from tests.helpers import ROBOTS
 
-PROFILES = [sim.load_profile(name).changed({"calibration.dead_band": 0.1 * n}) for n, name in enumerate(ROBOTS)]
+PROFILES = [
+    sim.load_profile(name).changed(
+        {
+            "calibration.dead_band": 0.1 * n,
+            "motor.torque_imbalance": 0.04 * n,
+            "motor.speed_imbalance": -0.03 * n,
+            "motor.friction_imbalance": 0.1 - 0.07 * n,
+        }
+    )
+    for n, name in enumerate(ROBOTS)
+]
 robots = st.sampled_from([(Drive.of(r), Envelope.of(r), messages.fields(config_of(r))) for r in PROFILES])
 pieces = st.one_of(
     st.binary(max_size=300),
@@ -42,10 +54,25 @@ def test_the_host_board_builds_without_warnings():
     assert subprocess.run(command).returncode == 0
 
 
-def test_no_input_upsets_the_sanitizers_or_the_motor_limits(trained, tmp_path):
-    fuzzer = build_fuzzer(trained(), tmp_path, "cc", "-DSTANDALONE")
+def test_no_headers_include_each_other_in_a_circle():
+    includes = {path.name: re.findall(r'#include "(.*)"', path.read_text()) for path in firmware.ROOT.rglob("*.h")}
+    order = list(graphlib.TopologicalSorter(includes).static_order())  # raises at a cycle
+    assert order.index("board.h") < order.index("robot.h")
+
+
+def test_no_files_of_the_core_call_each_other_in_a_circle(tmp_path):
+    subprocess.run(["cc", "-c", *(firmware.ROOT / "core").glob("*.c")], check=True)
+    symbols = {path.stem: subprocess.check_output(["nm", path], text=True) for path in tmp_path.glob("*.o")}
+    homes = {function: name for name, text in symbols.items() for function in re.findall(r" T (\w+)", text)}
+    calls = {name: {homes.get(used) for used in re.findall(r" U (\w+)", text)} for name, text in symbols.items()}
+    order = list(graphlib.TopologicalSorter(calls).static_order())  # raises at a cycle
+    assert order.index("maths") < order.index("modes") < order.index("protocol")
+
+
+def test_no_input_upsets_the_sanitizers_or_the_motor_limits(tmp_path):
+    fuzzer = build_fuzzer(tmp_path, "cc", "-DSTANDALONE")
     ticks_in_each_mode = subprocess.run([fuzzer], check=True, stdout=subprocess.PIPE).stdout.split()
-    assert min(map(int, ticks_in_each_mode)) > 500
+    assert min(map(int, ticks_in_each_mode)) > 500  # the last counts those of the stored policy
 
 
 @given(st.lists(pieces, max_size=8), st.integers(1, 200))
@@ -58,19 +85,32 @@ def test_they_agree_at_the_longest_frame(size):
     assert len(assert_decoders_agree(frames.encode(b"\x01" * size))) == (size <= messages.FRAME_MAX - 2)
 
 
-@given(robots, within(40), within(2), within(10), st.floats(0, 16, width=32))
-def test_force_becomes_the_same_duty_in_c(robot, force, speed, rate, volts):
+@given(robots, st.sampled_from([LEFT, BOTH, RIGHT]), within(20), within(1), within(10), st.floats(0, 16, width=32))
+def test_force_becomes_the_same_duty_in_c(robot, side, force, speed, rate, volts):
     drive, _, config = robot
-    in_c = ctypes.c_int16(load_core().force_to_duty(config, *map(ctypes.c_float, (force, speed, rate, volts)))).value
+    in_c = load_core().force_to_duty(config, side, *map(ctypes.c_float, (force, speed, rate, volts)))
     # Single precision may fall on the other side of a rounding edge, and nowhere else.
-    assert in_c in {force_to_duty(drive, force + nudge, speed, rate, volts) for nudge in (-1e-4, 0, 1e-4)}
+    nudged = {force_to_duty(drive, side, force + nudge, speed, rate, volts) for nudge in (-1e-4, 0, 1e-4)}
+    assert ctypes.c_int16(in_c).value in nudged
 
 
-@given(robots, st.tuples(within(1.25), within(0.75), within(0.5), within(4)))
+def breach_in_c(config, pose):
+    return load_core().envelope_breach(config, np.array(pose, np.float32).tobytes()) & 0xFF
+
+
+@given(robots, st.tuples(*(st.just(0.0) | within(bound) for bound in (1.25, 0.75, 0.5, 4, 1.25, 16, 6))))
 def test_the_envelope_is_the_same_in_c(robot, pose):
     _, envelope, config = robot
-    in_c = load_core().envelope_breach(config, np.array(pose, np.float32).tobytes()) & 0xFF
-    assert in_c in {breach(envelope, tuple(value * scale for value in pose)) for scale in (1 - 1e-5, 1, 1 + 1e-5)}
+    nudged = {breach(envelope, tuple(value * scale for value in pose)) for scale in (1 - 1e-5, 1, 1 + 1e-5)}
+    assert breach_in_c(config, pose) in nudged
+
+
+@pytest.mark.parametrize(
+    ("aside", "cause"), [((-1.2, 0, 0), Breach.TRAVEL), ((0, -13, 0), Breach.TWIST), ((0, 0, -5), Breach.SPIN)]
+)
+def test_y_heading_and_turn_rate_each_have_their_bound_in_c(aside, cause):
+    config = messages.fields(config_of(PROFILES[0]))
+    assert [breach_in_c(config, (0, 0, 0, 0, *np.multiply(aside, share))) for share in (0.5, 1)] == [0, cause]
 
 
 @given(st.integers(-255, 255), st.integers(-255, 255))

@@ -60,7 +60,8 @@ OUT_OF_LINE static void tick(void)
 
 OUT_OF_LINE static void start(void)
 {
-    robot_init(&robot, &(BoardInfo){PIN_HASH, IMAGE_ID, STORE_BYTES, BOARD_ATMEGA328P, GPIOR0 != 0});
+    robot_init(&robot, &(Identity){.pin_hash = PIN_HASH, .image_id = IMAGE_ID, .store_bytes = STORE_BYTES,
+                                   .board = BOARD_ATMEGA328P, .watchdog_reset = GPIOR0 != 0});
     battery_read();
     i2c_restart();
     motors_start();

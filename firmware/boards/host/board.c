@@ -27,7 +27,7 @@ void board_send(Robot *robot, uint8_t byte)
 void board_read(const Robot *robot, uint16_t offset, void *to, uint16_t size)
 {
     for (uint32_t i = 0; i < size; i++)
-        ((uint8_t *)to)[i] = offset + i < robot->info.store_bytes ? ((const Board *)robot)->store[offset + i] : 0;
+        ((uint8_t *)to)[i] = offset + i < robot->identity.store_bytes ? ((const Board *)robot)->store[offset + i] : 0;
 }
 
 /* Sets the motor wires, and returns how many bytes the call left in the `sent` buffer. */
@@ -51,7 +51,8 @@ EXPORT void host_boot(Board *board, Wires *wires, const uint8_t *store, uint32_t
                       int capacity, uint32_t pin_hash, int number, int watchdog_reset)
 {
     *board = (Board){.wires = wires, .store = store, .sent = sent, .sent_capacity = capacity};
-    robot_init(&board->robot, &(BoardInfo){pin_hash, 0, store_bytes, (uint8_t)number, watchdog_reset});
+    robot_init(&board->robot, &(Identity){.pin_hash = pin_hash, .store_bytes = store_bytes,
+                                          .board = (uint16_t)number, .watchdog_reset = (uint16_t)watchdog_reset});
     finish(board);
 }
 

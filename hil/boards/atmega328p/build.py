@@ -27,6 +27,11 @@ _FLAGS = (
     "-fno-strict-aliasing",
     f"-Wl,--section-start=.store={STORE_ADDRESS:#x},--undefined=no_policy",
 )
+# A call within 4 kB is shorter and quicker, so the files that use floats most lie on both sides of their library.
+_LINK_ORDER = (
+    *("guards.c", "start.c", "turn.c", "wheel.c", "wiring.c", "battery.c", "hold.c", "maths.c", "-lm", "-lgcc"),
+    *("estimator.c", "envelope.c", "drive.c", "signals.c", "output.c"),
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ def build(robot: RobotProfile) -> Image:
         (folder / "pins.h").write_text("".join(f"#define {name} {value:#x}\n" for name, value in defines.items()))
         warnings = run_tool(
             "avr-gcc", *_FLAGS, "-I.", *(f"-I{path}" for path in _FOLDERS),
-            *(path for path in sources if path.suffix == ".c"), "-lm", "-o", "image.elf", cwd=folder, advice="Check that avr-libc is installed.",
+            *_in_link_order(sources), "-lm", "-o", "image.elf", cwd=folder, advice="Check that avr-libc is installed.",
         )  # fmt: skip
         run_tool("avr-objcopy", "-Oihex", "-j.text", "-j.data", "-j.store", "image.elf", "image.hex", cwd=folder)
         code, data, zeroed = map(int, run_tool("avr-size", "image.elf", cwd=folder).split()[6:9])
@@ -84,3 +89,9 @@ def store_hex(block: bytes) -> str:
             cwd=folder,
         )
         return (folder / "hex").read_text()
+
+
+def _in_link_order(sources: list[Path]) -> list[str | Path]:
+    by_name = {path.name: path for path in sources if path.suffix == ".c"}
+    last: list[str | Path] = [by_name.pop(name, name) for name in _LINK_ORDER]
+    return [*by_name.values(), *last]

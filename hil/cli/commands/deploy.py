@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 from hil.boards.deploy import deploy, remove
-from hil.cli.inputs import chosen_profile
+from hil.cli.inputs import chosen_policy, chosen_profile
 from hil.cli.terminal import Report, confirm, say
 from hil.learn.verdict import shortcoming, simulated
 from hil.link.discovery import only_port
@@ -9,7 +9,10 @@ from hil.policy.fixed_point import block_of
 from hil.policy.policy import Policy
 from hil.robot.connect import warn_of_reboot
 from sim.errors import InputError
+from sim.model.profile import RobotProfile
 from sim.model.profile_file import load_robot
+from sim.tasks.loading import load_task
+from sim.tasks.lqr import lqr
 
 WARNING = (
     "With this policy stored, the robot moves with no computer attached: whenever it has lain down after "
@@ -19,9 +22,8 @@ WARNING = (
 
 def main(options: Namespace) -> Report:
     if bool(options.policy) == options.remove:
-        raise InputError("Give either a policy, as in `hil deploy tuned.npz`, or --remove.")
-    policy = Policy.load(options.policy) if options.policy else None
-    robot = load_robot(chosen_profile(options, policy, hardware=True))
+        raise InputError("Give either a policy, as in `hil deploy tuned.npz` or `hil deploy lqr`, or --remove.")
+    policy, robot = (None, load_robot(chosen_profile(options, hardware=True))) if options.remove else _chosen(options)
     if policy:
         block_of(policy, robot)  # refuses one that does not fit before anything is asked
         if failure := shortcoming(simulated(policy, robot)):
@@ -40,3 +42,17 @@ def main(options: Namespace) -> Report:
         "Unplug it, switch it off and on, let it lie for 3 s, then stand it up."
     )
     return Report(data, text)
+
+
+def _chosen(options: Namespace) -> tuple[Policy, RobotProfile]:
+    if options.policy.lower().endswith(".py"):
+        raise InputError("The board cannot run Python. Give a policy file, or lqr.")
+    policy = chosen_policy(options)
+    robot = load_robot(chosen_profile(options, policy, hardware=True))
+    if policy is None:
+        return Policy.from_lqr(lqr(robot, task=options.task or "balance")), robot
+    if options.task:  # its bounds are stored in place of the policy's own
+        task = load_task(options.task)
+        task.check_same_spaces(policy.task)
+        policy.task = task
+    return policy, robot

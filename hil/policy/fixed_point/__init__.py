@@ -25,8 +25,9 @@ from sim.tasks.lqr import newtons_per_action
 
 EMPTY = bytes(layout(Stored).size)
 _TERMS_AT = len(EMPTY) + layout(Config).size
-# Measured on the emulated ATmega328P, with the encoders' interrupts. A gated unit has two sums.
-_US_PER_WEIGHT, _US_PER_SUM, _US_PER_TERM, _US_PER_LAYER = 2.55, 33.0, 30.0, 30.0
+# Measured on the emulated ATmega328P. A gated unit has two sums.
+_US_PER_WEIGHT, _US_PER_SUM, _US_PER_UNIT, _US_PER_TERM, _US_PER_LAYER, _US_PER_STEP = 2.35, 15, 32, 32, 30, 200
+_PERIOD_SHARE = 0.28  # at 100 steps a second, the ticks and the link need the rest
 
 Samples = Callable[[], np.ndarray]
 
@@ -34,9 +35,11 @@ Samples = Callable[[], np.ndarray]
 def block_of(policy: Policy, current: RobotProfile) -> bytes:
     robot = load_robot(policy.profile_for(current))
     require_fit(robot)
+    budget = BUDGETS[robot.board]
+    budget = replace(budget, inference_ms=min(budget.inference_ms, _PERIOD_SHARE * robot.dt * 1000))
     plan, samples = Plan.of(policy.network, policy.memory), cache(lambda: _samples(policy))
-    if broken := _broken_limit(plan, policy.memory, samples, BUDGETS[robot.board]):
-        advice = _what_would_fit(policy, samples, BUDGETS[robot.board])
+    if broken := _broken_limit(plan, policy.memory, samples, budget):
+        advice = _what_would_fit(policy, samples, budget)
         raise InputError(f"The policy does not fit the {robot.board}: {broken}. {advice}")
     body = fields(config_of(robot, policy.task.envelope(robot))) + _program(plan, policy.memory, samples)
     head = Stored(
@@ -64,7 +67,7 @@ def full_scale_n(policy: Policy, robot: RobotProfile) -> float:
 
 
 def inference_ms(policy: Policy) -> float:
-    """The most that one step takes on the ATmega328P."""
+    """The most processor time that one step takes on the ATmega328P."""
     return _milliseconds(Plan.of(policy.network, policy.memory))
 
 
@@ -89,8 +92,9 @@ def _weights_and_sums(plan: Plan) -> tuple[int, int]:
 
 def _milliseconds(plan: Plan) -> float:
     weights, sums = _weights_and_sums(plan)
-    overhead = len(plan.features) * _US_PER_TERM + len(plan.layers) * _US_PER_LAYER
-    return (weights * _US_PER_WEIGHT + sums * _US_PER_SUM + overhead) / 1000
+    units = sum(len(layer.biases) for layer in plan.layers)
+    network = weights * _US_PER_WEIGHT + sums * _US_PER_SUM + units * _US_PER_UNIT + len(plan.layers) * _US_PER_LAYER
+    return (network + len(plan.features) * _US_PER_TERM + _US_PER_STEP) / 1000
 
 
 def _broken_limit(plan: Plan, memory: Memory, samples: Samples, budget: Budget) -> str:
@@ -101,7 +105,7 @@ def _broken_limit(plan: Plan, memory: Memory, samples: Samples, budget: Budget) 
     if (width := max(len(layer.biases) for layer in plan.layers)) > budget.width:
         return f"a layer is {width} wide (at most {budget.width})"
     if (time := _milliseconds(plan) / budget.speed) > budget.inference_ms:
-        return f"a step takes about {time:.2f} ms (at most {budget.inference_ms:g})"
+        return f"a step takes about {time:.2f} ms (at most {budget.inference_ms:.2g})"
     if plan.values > budget.values:
         return f"it keeps {plan.values} values in RAM at once (at most {budget.values})"
     weights, sums = _weights_and_sums(plan)

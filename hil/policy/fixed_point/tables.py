@@ -44,4 +44,5 @@ def _knots(knee: float, reach: float) -> np.ndarray:
     """The board finds its step from the bits of the float `knee + abs(input)`."""
     first, last = np.array([knee, knee + reach], np.float32).view(np.int32).tolist()
     step = 1 << TABLE_STEP_BITS
-    return np.array(range(first, max(last, first + 1) + step, step), np.int32).view(np.float32).astype(float) - knee
+    bits = np.array(range(first, max(last, first + 1) + step, step), np.int32)
+    return np.asarray(bits.view(np.float32).astype(float) - knee)

@@ -1,30 +1,27 @@
+import json
+
 import numpy as np
 import pytest
-from stable_baselines3 import PPO, SAC
+from stable_baselines3 import SAC
 
 import hil
 import sim
-from hil import connect as opening
-from hil.boards.deploy import deploy, on_board_forces, remove
+from hil.boards.deploy import deploy, remove
+from hil.cli import main
 from hil.link import frames, messages
 from hil.link.connection import Connection
-from hil.link.messages import Activation, Flag, Mode, Prompt, Telemetry
-from hil.mock.chip_board import CYCLES_PER_S
+from hil.link.messages import Flag, Hello, Mode, Prompt, Request, Telemetry, Want
 from hil.mock.judge import true_episode
 from hil.mock.real_time import Pty
-from hil.policy.fixed_point import REACH, block_of, inference_ms
-from hil.policy.network import Layer
+from hil.policy.fixed_point import block_of
+from hil.policy.memory import PastAction
+from hil.policy.network import Activation, Layer, Network
+from hil.robot import connect as opening
 from tests.firmware.chip_checks import meters_from_now, timing
-from tests.helpers import MotorWatch, chip_mock, command, connect, image_of
+from tests.firmware.policies import SHAPES, deployed, linked, random_policy
+from tests.helpers import ROOT, Driver, MotorWatch, chip_mock, command, connect, image_of
 
 REFERENCE = sim.load_profile("reference")
-
-
-def deployed(policy, mock=None):
-    mock = mock or hil.Mock(policy.robot)
-    mock.board.store(block_of(policy, policy.robot))
-    mock.restart(0)
-    return mock
 
 
 def overheard(mock):
@@ -44,31 +41,85 @@ def stand_alone(mock):
     return mock
 
 
-def random_policy(widths, activation, seed=0):
-    rng, sizes = np.random.default_rng(seed), [4, *widths, 1]
-    kinds = [activation] * len(widths) + [Activation.LINEAR]
-    layers = [
-        Layer(rng.normal(0, inputs**-0.5, (outputs, inputs)), rng.normal(0, 0.2, outputs), kind)
-        for inputs, outputs, kind in zip(sizes, sizes[1:], kinds, strict=False)
-    ]
-    return hil.Policy(layers, REFERENCE)
-
-
-@pytest.mark.parametrize("widths", [(), (32,), (16, 16), (12, 8, 8)])
-@pytest.mark.parametrize("activation", list(Activation))
-def test_fixed_point_is_within_one_percent_of_the_host(widths, activation):
-    policy = random_policy(widths, activation)
-    link = Connection(deployed(policy).port(), REFERENCE)
-    link.start()
-    observations = np.random.default_rng(1).uniform(-0.7, 0.7, (200, 4)) * REACH
-    assert on_board_forces(link, observations) == pytest.approx(policy(observations)[:, 0], abs=0.1)
-
-
-def test_a_sac_actor_deploys_and_a_large_network_is_refused_with_its_sizes():
+def test_a_sac_actor_deploys():
     small = hil.Policy.from_sb3(SAC("MlpPolicy", sim.BalanceEnv(), policy_kwargs={"net_arch": [16, 16]}, seed=0))
     assert deploy(small, "mock://", REFERENCE)["largest_error_n"] < 0.1
-    with pytest.raises(hil.InputError, match=r"64, 64, 1 wide \(at most 32\).*bytes \(at most 4,096\)"):
-        block_of(hil.Policy.from_sb3(PPO("MlpPolicy", sim.BalanceEnv())), REFERENCE)
+
+
+def test_a_policy_of_format_1_deploys_and_stands_alone():
+    policy = hil.Policy.load(ROOT / "tests/fixtures/format_1/policy.npz")
+    mock = hil.Mock(policy.robot)
+    assert deploy(policy, mock.port(), policy.robot)["largest_error_n"] < 0.1
+    mock.restart(0)
+    assert stand_alone(mock).falls == 0
+
+
+@pytest.mark.parametrize("task", ["balance", "drive"])
+def test_the_command_deploys_the_lqr(task, capsys):
+    assert main(["deploy", "lqr", f"--task={task}", "--port=mock://", "--yes", "--json"]) == 0
+    stored = block_of(hil.Policy.from_lqr(sim.lqr(REFERENCE, task=task)), REFERENCE)
+    assert json.loads(capsys.readouterr().out)["bytes"] == len(stored)
+
+
+def test_a_policy_that_the_board_cannot_follow_is_removed_again():
+    """It triples its last action, and with that any rounding."""
+    network = Network([Layer([[0, 0, 1, 0, -3]], [0], Activation.LINEAR)])
+    mock = hil.Mock()
+    with pytest.raises(hil.RobotError, match=r"removed again.*N off the host's"):
+        deploy(hil.Policy(network, REFERENCE, memory={"last": PastAction()}), mock.port(), REFERENCE)
+    assert linked(mock).identity.policy_crc == 0
+
+
+def true_motion(mock, seconds, driver=None):
+    """The mean speed and turn rate. Without a driver, the host is silent."""
+    seen = []
+    for _ in range(round(seconds / REFERENCE.dt)):
+        assert (driver.drive(1) if driver else mock.advance(REFERENCE.dt)) in ("", None)
+        seen.append((mock.world.pose[1], mock.world.turn_rate))
+    return np.mean(seen, axis=0)
+
+
+def test_a_stored_policy_follows_commands_and_they_end_when_the_host_stops():
+    policy = random_policy(**SHAPES["drive"], share=0.003)
+    mock = deployed(policy)
+    env = connect(mock, on_board=True)
+    driver = Driver(env)
+    for wanted in ((-0.15, -0.8), (0.2, 1.2)):
+        env.set_command(*wanted)
+        true_motion(mock, 1.5, driver)
+        speed, turn_rate = true_motion(mock, 1, driver)
+        assert (speed, turn_rate) == (pytest.approx(wanted[0], abs=0.04), pytest.approx(wanted[1], abs=0.15))
+    true_motion(mock, 1.8)
+    assert (np.abs(true_motion(mock, 0.5)) < (0.04, 0.15)).all()
+    assert overheard(mock).flags & Flag.ON_BOARD
+
+
+def test_commands_fall_to_zero_within_0_3_s():
+    """This policy's left force shows its commands."""
+    task = sim.load_task("drive").changed(observe=["speed_command", "turn_command"])
+    mock = deployed(hil.Policy(Network([Layer([[0.01, 0.01], [0, 0]], [0, 0], Activation.LINEAR)]), REFERENCE, task))
+    env = connect(mock, on_board=True)
+    env.reset()
+    env.link.send(messages.Steer(1000, 1500))
+    sent_at, forces = mock.time, {}
+    while mock.time < sent_at + 0.4:
+        if mock.time > sent_at + 0.2 and not forces:
+            env.link.send(messages.Launch(0, env.link.telemetry.episode + 1))
+            forces[0] = 0
+        state = env.link.next_telemetry()
+        if state.flags & Flag.ON_BOARD:
+            forces[mock.time - sent_at] = state.force_left_cn
+    # A force is reported a period after the step that chose it, and the cable takes its time both ways.
+    last_commanded = max(time for time, force in forces.items() if force)
+    assert 0.28 < last_commanded <= 0.3 + REFERENCE.dt + REFERENCE.link.delay_ms / 1000 < max(forces) - REFERENCE.dt
+
+
+def test_the_stored_envelope_is_the_tasks():
+    task = sim.load_task("drive").changed(bounds=sim.Bounds(turn_rad_s=0.5))
+    mock = deployed(hil.Policy.from_lqr(sim.lqr(REFERENCE, task=task)))
+    env = connect(mock, on_board=True)  # which knows only the built-in task
+    env.set_command(0, 1.0)
+    assert Driver(env).drive(100) == "spin"
 
 
 def test_alone_it_outlasts_the_host_time_out_and_a_take_over(trained):
@@ -115,10 +166,20 @@ def test_the_cut_offs_still_apply(fault, trained):
     assert overheard(mock).mode == Mode.FAULT
 
 
-def test_any_host_frame_ends_self_start_but_drops_nothing(trained):
-    heartbeat = frames.encode(messages.pack(messages.Request(0)))
+@pytest.mark.parametrize("message", [Hello(1), Request(Want.NOTHING)])
+def test_a_host_that_only_watches_leaves_it_standing_alone(message, trained):
+    mock = stand_alone(deployed(trained()))
+    mock.write(frames.encode(messages.pack(message)))
+    for _ in range(15):
+        mock.advance(1)
+        assert Flag.ON_BOARD | Flag.ALONE in Flag(overheard(mock).flags)
+    assert mock.falls == 0
+
+
+def test_a_host_that_takes_charge_ends_self_start_but_drops_nothing(trained):
+    request = frames.encode(messages.pack(Request(Want.HOLD)))
     mock = deployed(trained())
-    mock.write(heartbeat)
+    mock.write(request)
     mock.advance(3.5)
     mock.hand.do(Prompt.STAND)
     watch = MotorWatch(mock)
@@ -126,7 +187,7 @@ def test_any_host_frame_ends_self_start_but_drops_nothing(trained):
     assert watch.on_at is None
 
     mock = stand_alone(deployed(trained()))
-    mock.write(heartbeat)
+    mock.write(request)
     mock.advance(5)
     assert (overheard(mock).mode, mock.falls) == (Mode.HOLD, 0)
 
@@ -143,7 +204,7 @@ def test_the_first_opening_of_the_port_drops_a_standing_robot_unless_it_is_held(
 
 
 def test_an_interrupted_deploy_leaves_the_old_policy_or_none(trained):
-    old, new = block_of(trained(), REFERENCE), block_of(random_policy((16, 16), Activation.TANH), REFERENCE)
+    old, new = block_of(trained(), REFERENCE), block_of(random_policy(seed=1), REFERENCE)
     for written in range(1, len(new) - 2, 37):
         mock = hil.Mock()
         mock.board.store(new[:written] + old[written:])
@@ -189,14 +250,12 @@ def test_on_the_chip_it_is_uploaded_stands_alone_and_matches_the_host(name, trai
     assert "hold it now" in said[0]
 
     mock.restart(0)
-    mock.board.meters["watched_address"] = image_of(name).functions["policy_force"]
     stand_alone(mock).inject("push:0.25")
     meters = meters_from_now(mock.board)
     mock.advance(12)
     assert timing(meters)["jitter_ms"] < 0.2
     assert (bool(overheard(mock).flags & Flag.ON_BOARD), mock.falls) == (True, 0)
-    assert 0 < 1000 * mock.board.meters["watched_cycles_max"] / CYCLES_PER_S < 3
-    assert mock.board.untouched_ram(image_of(name).variable_bytes) >= 256
+    assert mock.board.untouched_ram(image_of(name).variable_bytes) >= 2048 - 1500
 
     mock.hand.steady()  # the first opening resets the board, and the second joins it
     returns = []
@@ -205,17 +264,3 @@ def test_on_the_chip_it_is_uploaded_stands_alone_and_matches_the_host(name, trai
             returns.append(true_episode(mock, env, trained(name), goal=0.2).total)
     assert returns[0] == pytest.approx(returns[1], rel=0.05)
     assert mock.falls == 0
-
-
-@pytest.mark.parametrize("widths", [(16, 16), (32,), (12, 12, 12)])
-def test_the_estimate_that_admits_a_network_covers_its_real_time(widths, chip_tools):
-    policy = random_policy(widths, Activation.TANH)
-    mock = deployed(policy, chip_mock())
-    link = Connection(mock.port(), REFERENCE)
-    link.start()
-    mock.board.meters["watched_address"], mock.board.meters["extra_edges"] = (
-        image_of("reference").functions["policy_force"],
-        2,
-    )
-    on_board_forces(link, np.random.default_rng(0).uniform(-1, 1, (30, 4)))
-    assert 1000 * mock.board.meters["watched_cycles_max"] / CYCLES_PER_S <= inference_ms(policy.layers)

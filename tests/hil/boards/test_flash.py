@@ -49,6 +49,15 @@ def test_tools_are_found_in_an_arduino_ide_or_their_install_command_is_named(mon
     assert find_tool("avr-gcc") == tool
 
 
+@pytest.mark.parametrize("board", ["stm32f103", "esp32"])
+@pytest.mark.parametrize("arguments", [["flash"], ["deploy", "lqr"]])
+def test_a_board_with_no_firmware_is_refused_before_the_port_opens(board, arguments, capsys):
+    main(["init", "reference"])
+    Path("robot.toml").write_text(Path("robot.toml").read_text().replace('"atmega328p"', f'"{board}"'))
+    assert main([*arguments, "--port=missing", "--yes"]) == 2
+    assert f"board = '{board}', and there is no firmware" in capsys.readouterr().err
+
+
 def test_a_profiles_name_never_reaches_the_c(chip_tools):
     assert build(REFERENCE.model_copy(update={"name": '*/ #error "\n'})).hex == image_of("reference").hex
 

@@ -1,12 +1,15 @@
+import struct
 from types import SimpleNamespace
 
 import pytest
 
 import hil
 import sim
-from hil.link import connection, discovery
+from hil.link import connection, discovery, frames
+from hil.link.config import pin_hash
 from hil.link.connection import Connection
 from hil.link.messages import Command, Mode, Request, Test, Want
+from hil.mock.host_board import HostBoard
 from hil.mock.real_time import Pty
 from tests.helpers import Driver, connect
 
@@ -26,6 +29,23 @@ def test_another_protocol_version_is_refused(monkeypatch):
     monkeypatch.setattr(connection, "PROTOCOL_VERSION", 3)
     with pytest.raises(hil.LinkError, match=r"protocol 2.*hil flash"):
         hil.RobotEnv("mock://")
+
+
+class FirstProtocol(HostBoard):
+    """As version 0.1.0's image, with its Identity of 20 bytes and its shorter state."""
+
+    def step(self):
+        return frames.encode(bytes([131]) + bytes(30))
+
+    def receive(self, data, since_step_us):
+        nonces = [body[1:] for body in frames.Decoder().feed(data) if body[0] == 1]
+        rest = struct.pack("<HHIII", 1, 0, pin_hash(REFERENCE), 7, 0)
+        return b"".join(frames.encode(bytes([129]) + nonce + rest) for nonce in nonces)
+
+
+def test_an_image_of_the_first_protocol_gets_the_advice_to_flash():
+    with pytest.raises(hil.LinkError, match=r"speaks protocol 1, and this program 2. Run `hil flash`"):
+        connect(hil.Mock(board=FirstProtocol))
 
 
 @pytest.mark.parametrize(
@@ -78,7 +98,7 @@ def test_an_old_command_is_dropped_and_counted():
     env = connect(hil.Mock())
     env.reset()
     state = env.link.telemetry
-    env.link.send(Command(state.sequence - 3, 200, state.episode + 1))
+    env.link.send(Command(state.sequence - 3, state.episode + 1, 200, 200, False))
     assert env.link.next_telemetry().mode == Mode.HOLD
     assert env.link.late_commands == 1
 
@@ -88,7 +108,7 @@ def test_commands_on_their_way_do_not_undo_a_take_over():
     Driver(env).drive(5)
     env.link.send(Request(Want.HOLD))
     for _ in range(5):
-        env.link.send(Command(env.link.telemetry.sequence, 200, env.link.telemetry.episode))
+        env.link.send(Command(env.link.telemetry.sequence, env.link.telemetry.episode, 200, 200, False))
         assert env.link.next_telemetry().mode == Mode.HOLD
 
 

@@ -26,11 +26,12 @@ def test_a_frame_with_a_changed_byte_is_counted_and_dropped(body, data):
 
 @given(st.sampled_from(list(messages.KINDS)), st.data())
 def test_messages_survive_packing_and_a_wrong_length_is_refused(kind, data):
-    values = data.draw(st.lists(st.integers(0, 127), min_size=len(kind._fields), max_size=len(kind._fields)))
-    body = messages.pack(kind(*values))
+    size = messages.layout(kind).size
+    body = bytes([messages.KINDS[kind], *data.draw(st.lists(st.integers(0, 126), min_size=size, max_size=size))])
     assert type(messages.unpack(body)) is kind
-    assert messages.unpack(body) == tuple(values)
-    assert messages.unpack(body + b"\0") is None
+    assert messages.pack(messages.unpack(body)) == body
+    # An Identity may have any length, so that firmware of any version can be named.
+    assert messages.unpack(body + b"\0") == (messages.unpack(body) if kind is messages.Identity else None)
 
 
 def test_a_stream_with_no_delimiter_does_not_pile_up():

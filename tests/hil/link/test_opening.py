@@ -15,7 +15,6 @@ import serial
 
 import hil
 import sim
-from hil import connect as opening
 from hil.cli import main
 from hil.cli.session import open_bench
 from hil.link import discovery, native
@@ -23,6 +22,7 @@ from hil.link.connection import Connection
 from hil.link.messages import Flag, Mode, Prompt, Request, Want
 from hil.link.port import Port, open_serial
 from hil.mock.real_time import Pty
+from hil.robot import connect as opening
 from hil.setup.doctor import examine
 from tests.helpers import Driver, MotorWatch, chip_mock, connect
 
