@@ -10,6 +10,8 @@ from weakref import WeakSet
 
 from serial import PortNotOpenError, SerialBase, SerialException
 
+from sim.model.profile import RobotProfile
+
 if TYPE_CHECKING:
     from hil.mock.cable import Cable
     from hil.mock.device import Mock
@@ -19,6 +21,11 @@ _DTR_ON: "WeakSet[Cable]" = WeakSet()  # the line outlasts the port object that 
 
 class LockStepPort(SerialBase):
     mock: "Mock"
+    _robot: RobotProfile | str = "reference"
+
+    def adopt(self, robot: RobotProfile) -> None:
+        """Be this robot, unless a mock was given or the URL names another."""
+        self._robot = robot
 
     def open(self) -> None:
         if refusal := self.mock.cable.refusal:

@@ -1,16 +1,9 @@
 """pyserial's handler for `mock://`, which it finds by this file's name."""
 
 from hil.mock.lock_step import LockStepPort
-from sim.model.profile import RobotProfile
 
 
 class Serial(LockStepPort):
-    _robot: RobotProfile | str = "reference"
-
-    def adopt(self, robot: RobotProfile) -> None:
-        """Be this robot, unless the URL names another."""
-        self._robot = robot
-
     def open(self) -> None:
         # pyserial would report an ImportError at the top of this file as an unknown protocol.
         from hil.mock.options import Options
