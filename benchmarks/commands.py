@@ -40,7 +40,8 @@ def main():
         *("--help", "init --yes", "flash --out=x.hex", "train", "eval policy.npz", "eval policy.npz --episodes=10000"),
         *("doctor --port=mock:// --yes", "calibrate --port=mock:// --yes --out=c.toml"),
         *("finetune policy.npz --port=mock:// --record=tuning", "deploy policy.npz --port=mock:// --yes"),
-        "run policy.npz --port=mock:// --seconds=60",
+        *("train --task=drive --out=drive.npz", "eval drive.npz", "finetune drive.npz --port=mock:// --record=tuning"),
+        *("export drive.npz", "run policy.npz --port=mock:// --seconds=60"),
     ):
         measure(arguments)
     for name, hours in (("1min", 1 / 60), ("1h", 1), ("10h", 10)):

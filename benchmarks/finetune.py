@@ -1,6 +1,6 @@
-"""Fine-tuning on 20 worn robots beside its controls, judged by fresh episodes on the mock's true state.
+"""Fine-tuning on worn robots beside its controls, judged by fresh episodes on the mock's true state.
 
-Arguments: a robot, and how many of them also get 1,800 s of direct PPO, which is slow (0).
+Arguments: a task, how many robots (20), and how many of them also get 1,800 s of direct PPO, which is slow (0).
 """
 
 import time
@@ -51,15 +51,16 @@ def calibrated(truth, robot, seed):
 def contenders(original, tuned, truth, robot, seed):
     """Each controller, with the profile that it runs with."""
     fitted, measured = tuned.robot, calibrated(truth, robot, seed)
+    lqr = partial(sim.lqr, task=original.task)
     known = truth.changed({"limits.envelope_share": fitted.limits.envelope_share})
     return {
         "Original": (original, robot),
-        "LQR": (sim.lqr(robot), robot),
+        "LQR": (lqr(robot), robot),
         "Original, calibrated": (original, original.profile_for(measured)),
-        "LQR, calibrated": (sim.lqr(measured), measured),
-        "LQR, fitted": (sim.lqr(fitted), fitted),
-        "LQR, true profile": (sim.lqr(known), known),
-        "Trained on the truth": (train(known, seed=seed, spread=FITTED), known),
+        "LQR, calibrated": (lqr(measured), measured),
+        "LQR, fitted": (lqr(fitted), fitted),
+        "LQR, true profile": (lqr(known), known),
+        "Trained on the truth": (train(known, task=original.task, seed=seed, spread=FITTED), known),
     }
 
 
@@ -69,10 +70,10 @@ def direct_return(policy_file, robot, seconds, seed):
     return judge(truth, policy, robot, seed, EPISODES).mean_return
 
 
-def main(name="reference", direct_robots=0):
-    robot, original = sim.load_profile(name), train(name, seed=FRESH)
+def main(task="balance", robots=20, direct_robots=0):
+    robot, original = sim.load_profile("reference"), train("reference", task=task, seed=FRESH)
     verdicts, runs, errors = [], [], []
-    for seed in SEEDS:
+    for seed in SEEDS[: int(robots)]:
         truth = worn(robot, seed)
         result, seconds, falls = tune(original, truth, robot, seed)
         pairs = contenders(original, hil.Policy.load(result.summary["retrained"]), truth, robot, seed)
@@ -81,7 +82,8 @@ def main(name="reference", direct_robots=0):
             row("Seed", *pairs, "Host s", "All s")
         verdicts.append([list(vars(judge(truth, *pair, seed, EPISODES)).values()) for pair in pairs.values()])
         runs.append((result.summary["robot_seconds"], seconds, falls))
-        errors.append([list(models.values()) for models in result.summary["fit"]["errors"].values()])
+        quantities = result.summary["fit"]["errors"]
+        errors.append([list(models.values()) for models in quantities.values()])
         row(seed, *(f"{mean:.1f} ({rate:.0%})" for mean, rate, _ in verdicts[-1]), runs[-1][0], f"{seconds:.0f}")
 
     returns, take_overs, falls = np.array(verdicts).transpose(2, 1, 0)
@@ -92,9 +94,7 @@ def main(name="reference", direct_robots=0):
     row("fine-tuning's smallest gain", *(f"{(returns_of['Fine-tuned'] - theirs).min():.1f}" for theirs in returns))
     row("falls when judged", *falls.sum(1))
     print("Most host seconds {:.1f}, most seconds in all {:.0f}, most falls {:.0f}".format(*np.max(runs, axis=0)))
-    for quantity, (profile, fitted, no_change) in zip(
-        ("Position", "Tilt"), np.transpose(errors, (1, 2, 0)), strict=True
-    ):
+    for quantity, (profile, fitted, no_change) in zip(quantities, np.transpose(errors, (1, 2, 0)), strict=True):
         for name, ratios in (("the profile's", fitted / profile), ("no change's", fitted / no_change)):
             print(f"{quantity} error after 0.2 s: {np.median(ratios):.2f} of {name}, {ratios.max():.2f} at worst")
 

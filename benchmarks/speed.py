@@ -16,7 +16,8 @@ import sim
 from benchmarks import FRESH, latency, row
 from hil.learn import evaluate, train
 from hil.learn.objective import Objective
-from hil.learn.sb3 import BatchVecEnv, EachRollout, scale_of
+from hil.learn.sb3 import BatchVecEnv, EachRollout
+from hil.learn.start import first_policy, typical_features
 from tests.helpers import ROBOTS, command, connect
 
 ROBOT = "reference"
@@ -32,7 +33,8 @@ def peer_ppo(seed, steps):
     Returns the model, and its policy at intervals with the seconds of training by then.
     """
     profile, rng = sim.load_profile(ROBOT), np.random.default_rng(seed)
-    copies = BatchVecEnv(Objective(profile, sim.Spread(), None, rng), 256, 0.03, rng)
+    regulator = first_policy(profile, sim.load_task("balance"), {}, True, rng)  # only for the spaces and the scale
+    copies = BatchVecEnv(regulator, Objective(regulator, sim.Spread(), rng), 256, 0.03, rng)
     model = PPO(
         "MlpPolicy", copies, n_steps=32, batch_size=1024, n_epochs=4, learning_rate=lambda left: 1e-2 * left,
         policy_kwargs={"net_arch": {"pi": [16, 16], "vf": [32, 32]}, "log_std_init": -2}, seed=seed, device="cpu",
@@ -41,7 +43,7 @@ def peer_ppo(seed, steps):
 
     def keep():
         if model.num_timesteps * PEER_CHECKS >= (len(curve) + 1) * steps:
-            curve.append((time.perf_counter() - begun, hil.Policy.from_sb3(model, profile, scale_of(profile))))
+            curve.append((time.perf_counter() - begun, hil.Policy.from_sb3(model, profile, typical_features(regulator))))
 
     model.learn(steps, EachRollout(keep))
     keep()
@@ -106,12 +108,12 @@ def every_robot():
     for name, options, seeds in [
         ("cartpole", [], 5),
         ("cartpole", ["--from-scratch"], 5),
-        *((r, [], 2) for r in ROBOTS),
+        *((r, [f"--task={task}"], 2) for task in ("drive", "balance") for r in ROBOTS),
     ]:
         runs = [command("train", "--robot", name, "--seed", FRESH + seed, *options) for seed in range(seeds)]
         worst = {key: pick(run[key] for run in runs) for key, pick in
                  (("train_seconds", max), ("mean_return", min), ("survival", min), ("jitter", max))}  # fmt: skip
-        lqr = evaluate(sim.lqr(name), name, seed=FRESH + 1)
+        lqr = evaluate(sim.lqr(name, task=runs[0]["task"]), name, seed=FRESH + 1)
         quality = f"survival {worst['survival']:.1%}"
         quality += f", jitter {worst['jitter'] / lqr.jitter.mean():.2f} of LQR's" * (name != "cartpole")
         row(f"train {name} {' '.join(options)}, worst of {seeds}", f"{worst['train_seconds']:.1f} s",
@@ -129,7 +131,7 @@ def main(minutes=10):
     row("Work", "Ours", "Peer", "Ratio", "")
     for copies in (16, 256, 4096):
         theirs = step_seconds(CartPoleVectorEnv(copies), 1000)
-        for name in ("TwoWheeledInvertedPendulum-v0", "BalanceSim-v0"):
+        for name in ("TwoWheeledInvertedPendulum-v0", "BalanceSim-v0", "DriveSim-v0"):
             compare(f"{name}, {copies} copies", step_seconds(gymnasium.make_vec(name, copies), 1000), theirs)
     theirs = step_seconds(CartPoleEnv(), 20_000)
     compare("single cart-pole", step_seconds(sim.TwoWheeledInvertedPendulumEnv(), 20_000), theirs)

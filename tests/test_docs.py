@@ -10,9 +10,10 @@ from hil.cli.parser import parser
 from hil.link import frames, messages
 from hil.mock import faults
 from hil.mock.options import Options
-from hil.robot.causes import CAUSES, name_of
+from hil.robot.causes import CAUSES
 from sim.model.profile import RobotProfile
-from tests.helpers import PAGES, ROOT, blocks, documented_commands
+from sim.tasks.signals import OBSERVABLE, OUTCOMES
+from tests.helpers import PAGES, ROOT, blocks, documented_commands, name_of
 
 COMMANDS = parser()._subparsers._group_actions[0].choices
 
@@ -56,12 +57,13 @@ def test_every_command_and_option_is_listed():
 
 
 def test_every_field_cause_and_fault_is_listed():
-    for section in list(RobotProfile.model_fields.values())[2:]:
+    for section in list(RobotProfile.model_fields.values())[3:]:
         for name, field in section.annotation.model_fields.items():
             assert f"| `{name}` | {field.description} |" in page("profiles.md")
     for names, where in (
         (filter(None, map(name_of, CAUSES.values())), "troubleshooting.md"),
         ([*faults.KINDS, *Options.model_fields], "mock.md"),
+        ([*OBSERVABLE, *OUTCOMES], "tasks.md"),
     ):
         assert [name for name in names if f"`{name}`" not in page(where)] == []
 

@@ -37,6 +37,12 @@ def test_the_own_task_is_learned_and_fine_tuned():
     assert abs(tuned - 15) <= 5
 
 
+def test_the_waiter_is_trained_fine_tuned_and_deployed():
+    simulated, error_mn, steps = numbers("waiter")
+    assert (simulated >= 95, error_mn < 100, steps) == (True, True, 1000)
+    assert len((ROOT / "examples" / "waiter.py").read_text().splitlines()) < 40
+
+
 def test_the_grid_world_is_crossed_the_shortest_way():
     shortest, taken = numbers("grid_world")
     assert shortest == taken > 1
