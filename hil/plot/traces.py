@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
@@ -85,17 +86,18 @@ def _stack(
     ticks, times = recording.ticks, recording.ticks["time_s"]
     rows = place.subgridspec(len(panels), 1, height_ratios=heights)
     stack: list[Axes] = list(rows.subplots(sharex=True, squeeze=False)[:, 0])
-    events = _events(ticks)
+    holds, events = _holds(ticks), _events(ticks)
     for axes, panel in zip(stack, panels, strict=True):
         for column, shown, colour, label in panel.traces:
             if count := np.count_nonzero(shown):
                 points = thinned(times, np.where(shown, ticks[column], np.nan))
-                axes.plot(*points, "-" if count > 1 else ".", color=colour, linewidth=0.9, label=label)
+                style, alpha = "-" if count > 1 else ".", 0.7 if axes.lines else 1  # so that the first shows through
+                axes.plot(*points, style, color=colour, linewidth=0.9, alpha=alpha, label=label)
         if not axes.lines:
             say_none(axes)
         elif panel.traces[0].column in _FROM_ZERO:
             axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
-        _mark(axes, ticks, events)
+        _mark(axes, holds, events)
         axes.ticklabel_format(axis="x", useOffset=False)
         tidy(axes)
         axes.set_ylabel(panel.label, rotation=0, ha="right", va="center")
@@ -111,18 +113,24 @@ def _events(ticks: np.ndarray) -> np.ndarray:
     return np.asarray(ticks[1:][changed & np.isin(modes[1:], (Mode.HOLD, Mode.FAULT))])
 
 
-def _mark(axes: Axes, ticks: np.ndarray, events: np.ndarray) -> None:
-    """Shade hold, and draw a line at each take-over and fault."""
-    times, full_height = ticks["time_s"], axes.get_xaxis_transform()
-    some = ticks[:: len(times) // (4 * BINS) + 1]
-    holding = some["mode"] == Mode.HOLD
-    axes.fill_between(
-        some["time_s"], 0, 1, where=holding, color=GREY, alpha=0.18, lw=0, transform=full_height, label="hold"
-    )
+def _holds(ticks: np.ndarray) -> np.ndarray:
+    """A rectangle for each stretch of hold, of a panel's full height. A long recording is sampled."""
+    some = ticks[:: len(ticks) // (4 * BINS) + 1]
+    edges = np.flatnonzero(np.diff(some["mode"] == Mode.HOLD, prepend=False, append=False))
+    corners = some["time_s"].take(edges, mode="clip").reshape(-1, 2).repeat(2, axis=1)
+    return np.stack(np.broadcast_arrays(corners, [0, 1, 1, 0]), axis=-1)
+
+
+def _mark(axes: Axes, holds: np.ndarray, events: np.ndarray) -> None:
+    """Shade hold, and draw a line at each take-over and fault. Many such lines are short, or they would hide all."""
+    upright = axes.get_xaxis_transform()
+    shades = PolyCollection(list(holds), color=GREY, alpha=0.18, lw=0, transform=upright, label="hold")
+    axes.add_collection(shades, autolim=False)
     for mode, colour, label in ((Mode.HOLD, ORANGE, "take-over"), (Mode.FAULT, RED, "fault")):
         at = events["time_s"][events["mode"] == mode]
-        at = at[np.unique(((at - times[0]) * BINS / (times[-1] - times[0] + 1)).astype(int), return_index=True)[1]]
-        axes.vlines(at, 0, 1, colour, linewidth=1.2, transform=full_height, label=label, zorder=1)
+        bottom = 0.94 * (len(at) > LABELS_ACROSS)
+        at = at[np.unique((at * BINS / (at.max(initial=0) + 1)).astype(int), return_index=True)[1]]
+        axes.vlines(at, bottom, 1, colour, linewidth=1.2, transform=upright, label=label, zorder=1)
 
 
 def _name_events(axes: Axes, ticks: np.ndarray) -> None:

@@ -126,6 +126,7 @@ def _chunks(file: TextIO, path: Path, required: tuple[str, ...]) -> Iterator[np.
     number, separator, names = _header(file, path, required)
     columns = {name: names.index(name) for name in COLUMNS if name in names}
     while text := file.read(_CHUNK_BYTES) + file.readline(_LINE_MAX):
+        text = text.replace("−", "-")  # a Nordic spreadsheet's minus
         lines = (text if separator == "," else text.replace(",", ".")).lower().split("\n")
         if lines[-1].count(separator) < len(names) - 1 or lines[-1].endswith((separator, "-", ".")):
             lines.pop()  # empty, or cut short by a crash
@@ -137,7 +138,7 @@ def _chunks(file: TextIO, path: Path, required: tuple[str, ...]) -> Iterator[np.
                     _parse([line], separator, columns)
                 except ValueError:
                     raise InputError(
-                        f"{path}, line {at}: {line[:120]!r} needs a plain number in every column, and the "
+                        f"{path}, line {at}: {line[:200]!r} needs a plain number in every column, and the "
                         "recorder's own words for mode and cause. Mend or delete it."
                     ) from None
         number += len(lines)

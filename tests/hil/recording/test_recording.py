@@ -142,6 +142,7 @@ def test_two_recordings_never_share_a_folder():
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace("-", "−"),
         lambda text: text.replace(",", "\t").upper(),
         lambda text: "My robot, Tuesday\n\n" + text.replace("\n", "\n" + "," * 23 + "\n"),
         lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text).rstrip(),
