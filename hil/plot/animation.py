@@ -30,7 +30,7 @@ def save_animation(recording: Recording, path: Path) -> None:
         painter.draw(scene, captions.get(int(episode), "")).reduce(2)
         for scene, episode in list(zip(_scenes(ticks, dt), ticks["episode"], strict=True))[::stride]
     ]
-    palette = frames[len(frames) // 2].quantize(48)
+    palette = frames[len(frames) // 2].quantize(96)
     first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)  # type: ignore[arg-type]
     first.save(path, "GIF", save_all=True, append_images=rest, duration=1000 * stride * dt, loop=0)
 

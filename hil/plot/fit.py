@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from hil.plot.style import BLUE, GREEN, GREY, INK, ORANGE, RED, legend_inside, tidy
 from hil.recording import FITTED_FILE
 from hil.recording.reader import Recording
-from hil.sysid.prediction import HEADING, HORIZON_S, TILT, WARM_UP, Segments, X, _rolled
+from hil.sysid.prediction import HEADING, HORIZON_S, TILT, WARM_UP, Segments, X, rolled
 from sim.model.profile_file import load_robot
 
 SHOWN_S = 3.0
@@ -31,7 +31,7 @@ def draw_predictions(panels: dict[str, Axes], recording: Recording, fit: dict[st
     models = [("profile", ORANGE, segments.predict(recording.robot, segments.balance_points))]
     if fit["improved"]:
         models.append(("fitted", BLUE, segments.predict(load_robot(recording.folder / FITTED_FILE))))
-    recorded = {X: _rolled(ticks[None])[0], TILT: ticks["theta"] + ticks["balance_point"], HEADING: ticks["heading"]}
+    recorded = {X: rolled(ticks[None])[0], TILT: ticks["theta"] + ticks["balance_point"], HEADING: ticks["heading"]}
     title = f"The model's {HORIZON_S:g} s predictions" + ", before and after fitting" * fit["improved"]
     for number, (key, axes) in enumerate(panels.items(), 1):
         column, label, unit, factor = QUANTITIES[key]
@@ -40,8 +40,9 @@ def draw_predictions(panels: dict[str, Axes], recording: Recording, fit: dict[st
         for name, colour, predicted in models:
             changes = predicted[:, WARM_UP:, column].T - segments.rows[:, WARM_UP, column]
             changes[0] = 0
+            shown = segments.steered | (column != HEADING)  # the firmware's own steering cannot be predicted
             off = f"{name}: {fit['errors'][key][name] * factor:.1f} {unit} off".replace(" °", "°")
-            for line in axes.plot(times, (starts + changes) * factor, color=colour, linewidth=1.3):
+            for line in axes.plot(times[:, shown], (starts + changes)[:, shown] * factor, color=colour, linewidth=1.3):
                 line.set_label(off)
         legend_inside(axes)
         tidy(axes, f"{label} ({unit})", "time (s)" * (number == len(panels)), title * (number == 1))

@@ -25,6 +25,11 @@ def sheet(recording: Recording) -> Figure:
     if predicted:
         draw_predictions({key: axes[key] for key in predicted}, recording, result["fit"])
         draw_changes(axes["changes"], result["fit"])
+    if not trial["tuned"]:
+        axes["approach"].text(0, 0.5, "The trial ended before a pair of episodes was complete.")
+        for name in ("approach", "returns"):
+            axes[name].axis("off")
+        return figure
     if signals:
         draw_following([axes[name] for name in signals], signals, trial)
     else:

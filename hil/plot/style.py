@@ -29,12 +29,6 @@ def legend_inside(axes: Axes) -> None:
     axes.legend(keys.values(), keys, loc="upper right", ncols=len(keys), frameon=False, fontsize=9)
 
 
-def say_none(axes: Axes) -> None:
-    """An empty panel's scale would mean nothing."""
-    axes.set_yticks([])
-    axes.text(0.5, 0.5, "none", color=GREY, ha="center", va="center", transform=axes.transAxes)
-
-
 def tidy(axes: Axes, ylabel: str = "", xlabel: str = "", title: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.2)

@@ -11,7 +11,7 @@ from matplotlib.gridspec import SubplotSpec
 
 from hil.link.messages import Cause, Mode
 from hil.plot.path import draw_path
-from hil.plot.style import BINS, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, entitle, legend_of, say_none, thinned, tidy
+from hil.plot.style import BINS, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, entitle, legend_of, thinned, tidy
 from hil.recording.reader import Recording
 from hil.robot.causes import name_of
 from sim.tasks.lqr import COMMAND_OF
@@ -94,7 +94,8 @@ def _stack(
                 style, alpha = "-" if count > 1 else ".", 0.7 if axes.lines else 1  # so that the first shows through
                 axes.plot(*points, style, color=colour, linewidth=0.9, alpha=alpha, label=label)
         if not axes.lines:
-            say_none(axes)
+            axes.set_yticks([])
+            axes.text(0.5, 0.5, "none", color=GREY, ha="center", va="center", transform=axes.transAxes)
         elif panel.traces[0].column in _FROM_ZERO:
             axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
         _mark(axes, holds, events)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hil.link.messages import Mode
-from hil.plot.style import BLUE, GREEN, GREY, ORANGE, RED, legend_inside, say_none, tidy
+from hil.plot.style import BLUE, GREEN, GREY, ORANGE, RED, legend_inside, tidy
 from hil.recording.reader import Recording
 from sim.tasks.lqr import COMMAND_OF
 from sim.tasks.signals import OBSERVABLE
@@ -56,12 +56,12 @@ def followed(trial: Trial) -> list[str]:
 
 
 def draw_approach(axes: Axes, trial: Trial, bonus: bool) -> None:
-    if bonus and trial["tuned"]:
+    if bonus:
         axes.axhspan(-BONUS_M, BONUS_M, color=GREEN, alpha=0.12, lw=0)
     for name, played in trial.items():
         for episode in played:
             _draw_episode(axes, name, episode, episode.times, episode.ticks["x"] - episode.ticks["goal"])
-    (legend_inside if trial["tuned"] else say_none)(axes)
+    legend_inside(axes)
     tidy(axes, "distance to the goal (m)", "time in the episode (s)", "The trial")
 
 
@@ -94,8 +94,6 @@ def draw_returns(axes: Axes, trial: Trial) -> None:
         axes.bar_label(bars, labels[name], fontsize=9, padding=1, rotation=90 * upright)
     axes.set_xticks(np.arange(len(trial["tuned"])) + 1)
     axes.margins(y=0.55 if upright else 0.12)
-    if not trial["tuned"]:
-        say_none(axes)
     tidy(axes, "return", "pair of episodes", "Return of each episode")
 
 

@@ -55,7 +55,7 @@ class Segments:
         w = np.concatenate(windows)
         steered = w["steered"] != 0
         columns = (
-            *(_rolled(w), w["theta"] + w["balance_point"], w["theta_dot"]),
+            *(rolled(w), w["theta"] + w["balance_point"], w["theta_dot"]),
             *(w["heading"] * steered, w["turn_rate"] * steered, w["x_dot"]),
             *(np.where(steered, w[name], w["duty"]) for name in ("duty_left", "duty_right")),
             *(w["delay_ms"] / 1000 % dt, w["battery_v"]),
@@ -93,7 +93,7 @@ class Segments:
         return np.asarray(self.predict(robot, balance_points) - self.rows[..., :PREDICTED])
 
 
-def _rolled(windows: np.ndarray) -> np.ndarray:
+def rolled(windows: np.ndarray) -> np.ndarray:
     """x is the offset from home in the robot's own axes, so turning changes it as well as rolling does."""
     x, y, heading = (windows[name].astype(np.float64) for name in ("x", "y", "heading"))
     x[:, 1:] -= np.cumsum((y[:, 1:] + y[:, :-1]) / 2 * np.diff(heading), axis=1)

@@ -198,7 +198,7 @@ def fine_tuned(folder, **changes):
 @pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=lambda folder: folder.name)
 def test_a_sheet_needs_no_fit_no_task_and_no_whole_trial(folder, changes):
     figure = sheet(Recording.load(fine_tuned(folder, **changes)))
-    assert len(panels(figure)["return"].patches) == (0 if changes else 2)
+    assert sum(len(bars) for axes in figure.axes for bars in axes.containers) == (0 if changes else 2)
     assert_legible(figure)
 
 
