@@ -52,9 +52,9 @@ static float steer_home(Hold *h, Estimator *e)
         h->homing = TURNING_HOME;
     else if (h->homing == TURNING_HOME ? !beyond(p->y, IN_LINE_M) : !beyond(p->heading, UNWOUND_RAD))
         h->homing = AT_HOME;
-    if (h->homing == AT_HOME && beyond(p->heading, WOUND_RAD) && !beyond(p->x, ASIDE_M))
+    if (h->homing == AT_HOME && beyond(p->heading, WOUND_RAD))
         h->homing = UNWINDING;
-    if (h->homing == AT_HOME)
+    if (h->homing == AT_HOME || (h->homing == UNWINDING && beyond(p->x, ASIDE_M))) /* it rolls home first */
         return p->x;
     float aim = h->homing == UNWINDING ? -p->heading : p->y / p->x;
     e->off_course -= clip(aim, HOMING_RAD_S / AIM_PER_S) * (AIM_PER_S * TICK_S);

@@ -18,7 +18,7 @@ from hil.robot.connect import is_mock, note_deployed, note_opened, say_aloud, ta
 from hil.robot.stand import Say
 from sim.errors import RobotError
 from sim.model.profile import RobotProfile
-from sim.model.profile_file import load_robot
+from sim.model.profile_file import ProfileLike, load_robot
 from sim.tasks.signals import OBSERVABLE
 from sim.tasks.task import Array
 
@@ -26,9 +26,9 @@ TOLERANCE = 0.01  # of the largest action
 ROUGH_EPISODES = 5  # they reach the envelope, and are over in a few steps
 
 
-def deploy(policy: Policy, port: PortLike, robot: RobotProfile, say: Say = say_aloud) -> dict[str, Any]:
+def deploy(policy: Policy, port: PortLike, robot: ProfileLike, say: Say = say_aloud) -> dict[str, Any]:
     """From its next power-on the robot balances by itself. A policy that fails its check is removed again."""
-    block = block_of(policy, robot)
+    block = block_of(policy, robot := load_robot(robot))
     calm, *_, rough = episodes_of(policy)
     port = _write(port, robot, block, say)
     with closing(Connection(port, robot)) as link:

@@ -96,10 +96,10 @@ def test_a_users_ending_and_bounds_hand_over_to_hold():
     for changes, cause in (({"ends": lambda s: s.x > 0.2}, "task"), ({"bounds": sim.Bounds(travel_m=0.3)}, "travel")):
         mock, env = driven(task=sim.load_task("drive").changed(**changes))
         env.set_command(0.15, 0)
-        driver = Driver(env)
+        driver, home = Driver(env), mock.world.data.qpos[:2].copy()
         assert (driver.drive(), driver.terminated) == (cause, True)
-        env.watch(3)
-        assert (mock.world.standing, mock.world.distance < 0.2) == (True, True)
+        env.watch(8)
+        assert (mock.world.standing, math.dist(home, mock.world.data.qpos[:2]) < 0.1) == (True, True)
 
 
 def test_a_start_cannot_be_set_on_the_robot():
