@@ -17,6 +17,8 @@ from hil.recording.reader import Recording
 from tests.helpers import Driver, connect
 from tests.hil.robot.telemetry import telemetry
 
+DRIVE = sim.load_task("drive")
+
 
 @pytest.fixture
 def table():
@@ -41,7 +43,8 @@ def test_there_is_a_row_for_every_state_with_what_the_host_saw():
 
 def test_a_robot_that_steers_has_its_commands_and_both_duties_in_the_row_that_they_led_to():
     names = "speed_command", "turn_command", "y", "heading", "turn_rate"
-    with connect(hil.Mock(), task="drive", record="runs") as env:
+    restless = DRIVE.changed(commands=sim.Commands(speed_m_s=0.2, turn_rad_s=2, every_s=1, zero_share=0))
+    with connect(hil.Mock(), task=restless, record="runs") as env:
         driver, seen = Driver(env), []
         for _ in range(300):
             asked = [driver.info[name] for name in names[:2]]  # what the controller acts on
@@ -68,7 +71,6 @@ def test_only_the_episodes_of_a_task_that_steers_are_marked_as_steered():
     assert driven["steered"].tolist() == [0] * 30 + [1] * 30 + [0] * 30
 
 
-DRIVE = sim.load_task("drive")
 TASKS = {
     "balance": "balance",
     "drive": DRIVE,
