@@ -8,6 +8,7 @@ from hil.cli import main
 from hil.learn import train
 from hil.mock.mismatch import off_by, worn
 from hil.policy.fixed_point import block_of
+from hil.robot.env import RobotEnv  # now, since a first import within `unchecked` would keep its stand-in
 from sim.model.check import check, require_fit
 from sim.model.profile_file import BUILT_IN, save_profile, save_template, update_profile
 from tests.field import outing, plausible_robot, unchecked
@@ -125,5 +126,5 @@ def test_a_refused_profile_is_not_trained_deployed_or_let_go(trained):
 
 
 def test_a_doubtful_figure_is_named_before_the_robot_is_let_go():
-    connect(hil.Mock(), REFERENCE.changed({"motor.stall_torque_nm": 0.113}), say=(said := []).append)
+    RobotEnv(hil.Mock().port(), REFERENCE.changed({"motor.stall_torque_nm": 0.113}), say=(said := []).append)
     assert "motor.stall_torque_nm" in said[0]
