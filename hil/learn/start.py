@@ -7,17 +7,16 @@ from hil.policy.network import Activation, Layer, Network
 from hil.policy.policy import Policy
 from sim.model.profile import Profile, RobotProfile
 from sim.model.regulator import PLANAR, YAW, optimal_gains
-from sim.tasks.lqr import COMMAND_OF, newtons_per_action
+from sim.tasks.lqr import newtons_per_action
 from sim.tasks.task import Array, Task
 
 WIDTH = 16  # two such layers fit the ATmega328P
 POSITION_OF = {"x_dot": "x", "theta_dot": "theta", "turn_rate": "heading"}
-# A step of a command is smoothed, so that following it stays within the envelope.
-SMOOTHING_S = {"x_dot": 0.2, "turn_rate": 0.05}
-# The robot takes about this long to follow. Without allowing for that, the integral would make it overshoot.
-RESPONSE_S = {"x_dot": 0.3, "turn_rate": 0.05}
-# The robot makes up for falling this far behind its commands, and no farther: in metres, and in radians.
-LAG_MAX = {"x_dot": 0.3, "turn_rate": 0.4}
+SMOOTHING_S = 0.25  # of a step in the speed command, so that following it stays within the envelope
+RESPONSE_S = 0.3  # that the robot then takes to follow. Without allowing for it, the integral would make it overshoot
+ROTOR_S = 0.03  # the encoders see a rotor race across its slack, and reacting to that makes the gears rattle
+TURNING_S = 0.07  # the same as the first two, for a turn
+LAG_MAX_M, LAG_MAX_RAD = 0.3, 0.4  # the robot makes up for falling this far behind its commands, and no farther
 INTEGRAL_WEIGHT = 12.0  # times a position's cost, so that a wrong speed is gone within two seconds
 CART_TYPICAL = {"x": 1.0, "x_dot": 1.0, "theta": 0.2}
 
@@ -75,11 +74,21 @@ def _regulator_memory(task: Task, dt: float) -> tuple[dict[str, Term], dict[str,
         if rate not in feature_of and position in feature_of:
             terms[f"{position}@1"] = Earlier(position)
             terms[rate], feature_of[rate] = Sum(position, f"{position}@1", (1 / dt, -1 / dt)), rate
-        if rate in feature_of and (command := COMMAND_OF.get(rate, "")) in task.observe:
-            feature_of |= {rate: f"{rate}_error", position: f"{position}_error"}
-            terms[f"smooth_{command}"] = LowPass(command, SMOOTHING_S[rate])
-            terms[f"{rate}_error"] = Sum(rate, f"smooth_{command}")
-            terms[f"expected_{rate}"] = LowPass(f"smooth_{command}", RESPONSE_S[rate])
-            terms[f"{rate}_surplus"] = Sum(rate, f"expected_{rate}")
-            terms[f"{position}_error"] = Integral(f"{rate}_surplus", LAG_MAX[rate])
+    if "x_dot" in feature_of and "speed_command" in task.observe:
+        feature_of |= {"x_dot": "x_dot_error", "x": "x_error"}
+        terms |= {
+            "smooth_x_dot": LowPass("x_dot", ROTOR_S),
+            "wanted_x_dot": LowPass("speed_command", SMOOTHING_S),
+            "x_dot_error": Sum("smooth_x_dot", "wanted_x_dot"),
+            "expected_x_dot": LowPass("wanted_x_dot", RESPONSE_S),
+            "x_dot_surplus": Sum("x_dot", "expected_x_dot"),
+            "x_error": Integral("x_dot_surplus", LAG_MAX_M),
+        }
+    if "turn_rate" in feature_of and "turn_command" in task.observe:
+        feature_of |= {"turn_rate": "turn_rate_error", "heading": "heading_error"}
+        terms |= {
+            "wanted_turn_rate": LowPass("turn_command", TURNING_S),
+            "turn_rate_error": Sum("turn_rate", "wanted_turn_rate"),
+            "heading_error": Integral("turn_rate_error", LAG_MAX_RAD),
+        }
     return terms, feature_of
