@@ -17,6 +17,7 @@
 #define SPARED_TICKS TICKS(0.4f)   /* and before anything else may */
 #define DEEP_LEAN_RAD 0.25f        /* more than a hand tips a robot that it lifts */
 #define SKID_RAD_S 1.8f            /* and faster */
+#define SINKING_M_S 0.25f          /* faster than a hand lowers it */
 #define SLIPS_MAX 6
 
 static bool stalled(StallWatch *s, StallWatch *other, const Config *c, const Wheel *wheel, uint16_t patience)
@@ -61,8 +62,8 @@ uint8_t guards_check_floor(Guards *g, Turn *turn, const Config *c, const Estimat
 {
     bool begin = wants_a_turn(g, c, e);
     g->risen = estimator_rises(e, c) || (g->risen && turn->ticks);
-    /* Tyres that skid on the floor also turn without the body, but the floor's friction then pitches it hard. */
-    if (beyond(e->pose.tilt_rate, SKID_RAD_S)) {
+    /* Tyres that skid on the floor also turn without the body, but then it pitches hard, or it sinks. */
+    if (beyond(e->pose.tilt_rate, SKID_RAD_S) || (signbit(e->climb) && beyond(e->climb, SINKING_M_S))) {
         turn->ticks = g->slips = 0;
         return CAUSE_NONE;
     }

@@ -60,8 +60,8 @@ def chosen_controller(options: Namespace, *, hardware: bool = False) -> tuple[An
 
 def scored_by(task: "Task") -> str:
     """A sentence for a report whose returns are not those of the policy's own reward. Otherwise empty."""
-    return task.lacks_code * (
-        f"\nThe task {task.name!r} has code of your own, which a policy file does not hold, so this is the "
+    return ("reward" in task.missing) * (
+        f"\nThe task {task.name!r} has a reward of your own, which a policy file does not hold, so this is the "
         "built-in reward. Add --task FILE.py to use yours."
     )
 

@@ -212,4 +212,4 @@ def _with_own_reward(task: Task, single: Any, inner: Any, robot: Profile) -> Tas
     if wrapper and _shows_raw(wrapper.env, robot, task):
         return task.with_reward(wrapper.reward)
     is_elsewhere = isinstance(inner, vec_env.SubprocVecEnv) and any(inner.env_is_wrapped(CustomReward))
-    return replace(task, lacks_code=True) if wrapper or is_elsewhere else task
+    return replace(task, missing=frozenset({"reward"})) if wrapper or is_elsewhere else task

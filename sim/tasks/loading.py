@@ -49,10 +49,13 @@ class TaskDescription(BaseModel):
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        built_in = (name for name, other in BUILT_IN.items() if other.reward is task.reward and not task.lacks_code)
-        return cls.model_validate(vars(task) | {"reward": next(built_in, "own"), "own_ending": task.ends is not None})
+        reward = next((name for name, other in BUILT_IN.items() if other.reward is task.reward), "own")
+        reward = "own" if "reward" in task.missing else reward
+        return cls.model_validate(
+            vars(task) | {"reward": reward, "own_ending": bool(task.ends) or "ends" in task.missing}
+        )
 
     def task(self) -> Task:
         parts = {name: value for name, value in self if name not in ("reward", "own_ending")}
-        base = BUILT_IN.get(self.reward, built_in_like(self.steers))
-        return replace(base, **parts, lacks_code=self.reward == "own" or self.own_ending)
+        missing = frozenset(["reward"] * (self.reward == "own") + ["ends"] * self.own_ending)
+        return replace(BUILT_IN.get(self.reward, built_in_like(self.steers)), **parts, missing=missing)

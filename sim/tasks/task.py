@@ -74,7 +74,7 @@ class Task:
     commands: Commands = Commands()
     disturbances: Disturbances = Disturbances()
     bounds: Bounds = Bounds()
-    lacks_code: bool = False  # it came from a policy file, and a built-in reward stands in for its own code
+    missing: frozenset[str] = frozenset()  # "reward" or "ends", if a policy file could not hold that code of the user's
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not 0 < len(self.name) <= 80:
@@ -96,11 +96,16 @@ class Task:
     def changed(self, **changes: Any) -> Self:
         for name in changes.keys() - (known := [field.name for field in fields(self)][:-1]):
             raise InputError(f"A task has no {name!r}. It has {', '.join(known)}.")
-        return replace(self, **changes, lacks_code=self.lacks_code and "reward" not in changes)
+        return replace(self, **changes, missing=self.missing - changes.keys())
 
     def with_reward(self, reward: Reward | None) -> Self:
         """With a reward that is written as `reward(observation, force)`, if one is given."""
         return self if reward is None else self.changed(reward=partial(_of_signals, reward, self.observe))
+
+    @property
+    def lacks_code(self) -> bool:
+        """Then a built-in reward stands in for the user's, or their ending is left out."""
+        return bool(self.missing)
 
     @property
     def outputs(self) -> int:

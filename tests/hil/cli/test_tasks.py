@@ -57,3 +57,10 @@ def test_a_policy_with_its_own_reward_is_retrained_only_with_that_reward(capsys)
 def test_a_reward_given_in_python_is_not_forgotten_either():
     train("reference", steps=0, reward=lambda seen, force: -(seen[..., 0] ** 2)).save("own.npz")
     assert main(["finetune", "own.npz", "--port=mock://"]) == 2
+
+
+def test_a_reward_does_not_stand_in_for_a_missing_ending(trained):
+    task = trained().task.changed(ends=lambda s: s.x > 0.5)
+    hil.Policy(trained().network, "reference", task).save("ends.npz")
+    with pytest.raises(hil.InputError, match="holds no code"):
+        train("reference", start=hil.Policy.load("ends.npz"), reward=lambda seen, force: -(force**2))
