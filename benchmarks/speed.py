@@ -43,7 +43,8 @@ def peer_ppo(seed, steps):
 
     def keep():
         if model.num_timesteps * PEER_CHECKS >= (len(curve) + 1) * steps:
-            curve.append((time.perf_counter() - begun, hil.Policy.from_sb3(model, profile, typical_features(regulator))))
+            seconds = time.perf_counter() - begun
+            curve.append((seconds, hil.Policy.from_sb3(model, profile, typical_features(regulator))))
 
     model.learn(steps, EachRollout(keep))
     keep()

@@ -58,7 +58,7 @@ class Objective:
         return (rewards + self._offset * steps) / self._unit
 
     def scores(self, controller: Controller, candidates: int, episodes: int, rng: np.random.Generator) -> np.ndarray:
-        """One score for each candidate. The controller sees them in blocks of `episodes`, with common random numbers."""
+        """One score for each candidate. The controller sees blocks of `episodes`, with common random numbers."""
         batch = self.batch(candidates * episodes)
         run: Episodes = roll_out(batch, batch.reset(rng, episodes), controller)
         totals = self.shaped(run.returns, run.steps)

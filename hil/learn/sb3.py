@@ -45,7 +45,7 @@ class _Actor(torch.nn.Module):
         return inputs + functional.linear(features, self.values["linear"]) if "linear" in self.values else inputs
 
     def network(self) -> Network:
-        arrays = {name: tensor.detach().numpy().copy() for name, tensor in self.values.items()}
+        arrays: Any = {name: tensor.detach().numpy().copy() for name, tensor in self.values.items()}
         layers = [
             replace(layer, **{part: arrays.get(f"{part}{n}") for part in _PARTS})
             for n, layer in enumerate(self._layers)

@@ -1,4 +1,4 @@
-"""The policy that training starts from: the task's regulator, with the memory that this needs, beside an idle network."""
+"""Where training starts: the task's regulator, with the memory that this needs, beside an idle network."""
 
 import numpy as np
 

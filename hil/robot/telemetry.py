@@ -1,14 +1,13 @@
 """Telemetry's counts in SI units."""
 
-from collections import namedtuple
 from operator import truediv
 from typing import Any
 
 from hil.link.messages import Telemetry
 from sim.model.sensors import Estimate
-from sim.tasks.signals import SIGNALS
+from sim.tasks.signals import SIGNALS, named_tuple
 
-Reading: Any = namedtuple("Reading", [signal.name for signal in SIGNALS])  # type: ignore[misc]
+Reading = named_tuple("Reading", [signal.name for signal in SIGNALS])
 _SCALES = [float(signal.scale) for signal in SIGNALS]
 
 

@@ -73,9 +73,9 @@ class Batch:
         self._commands = CommandRules.of(profile, task)
         self._commanded, self._on_rails = self._commands.varies, not isinstance(profile, RobotProfile)
 
-        limits = (
-            (force_bound(profile), force_step(profile)) if isinstance(profile, RobotProfile) else (FORCE_MAX, math.inf)
-        )
+        limits = FORCE_MAX, math.inf
+        if isinstance(profile, RobotProfile):
+            limits = force_bound(profile, task.steers), force_step(profile)
         built_in = {BALANCE.reward: _BALANCE, DRIVE.reward: _DRIVE}.get(task.reward, 0)
         self._own_code = not built_in or task.ends is not None
         self._own_reward = None if built_in else task.reward
@@ -153,7 +153,7 @@ class Batch:
 
     @property
     def rewards(self) -> Table:
-        return self.table[ROW.reward].copy()
+        return np.array(self.table[ROW.reward])
 
     @property
     def terminated(self) -> Mask:

@@ -1,19 +1,18 @@
 """A batch is one table, with a column for each robot. `table[ROW.theta]` is every robot's tilt."""
 
-from collections import namedtuple
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.jit import kernel
-from sim.tasks.signals import Signals
+from sim.tasks.signals import Signals, named_tuple
 
 Table = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _BOOKKEEPING = ("duty", "reward", "cause", "last_step", "next_draw", "stream", "duty_left_before", "duty_right_before")
-_Rows: Any = namedtuple("_Rows", (*Signals._fields, *_BOOKKEEPING))  # type: ignore[misc]
+_Rows = named_tuple("_Rows", (*Signals._fields, *_BOOKKEEPING))
 ROW = _Rows(*range(len(_Rows._fields)))
 
 # Random numbers are a hash of a counter. An episode has a stretch of counters, and each step a block within that.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sim.errors import InputError
 from sim.model.dynamics import GRAVITY, accelerations
-from sim.model.estimates import body_inertia
+from sim.model.estimates import body_inertia, yaw_inertia
 from sim.model.motors import Drive
 from sim.model.plant import pendulum_of
 from sim.model.profile import RobotProfile
@@ -175,6 +175,13 @@ def _body_slips(robot: RobotProfile) -> Iterator[Finding]:
             "Check its units (1 kg cm^2 is 0.0001) and body.height_m, or leave it out."
         )
         yield Finding("inertia", "body.inertia_kgm2", body.inertia > INERTIA_SLIP * box, words)
+    even = yaw_inertia(body.mass_kg, robot.wheels.mass_kg, robot.wheels.track_m, body.depth_m)
+    if (times := max(robot.yaw_inertia / even, even / robot.yaw_inertia)) > BOX_INERTIAS_MAX:
+        words = (
+            f"body.yaw_inertia_kgm2 is {robot.yaw_inertia:g}, and an even box between these wheels has {even:.2g}. "
+            "Check its units (1 kg cm^2 is 0.0001) and wheels.track_m, or leave it out."
+        )
+        yield Finding("yaw_inertia", "body.yaw_inertia_kgm2", times > INERTIA_SLIP, words)
     if radius > RADIUS_MAX_M * body.mass_kg**RADIUS_EXPONENT:
         words = (
             f"wheels.radius_m = {radius:g} is large for {body.mass_kg:g} kg. "

@@ -120,11 +120,15 @@ def drift_allowance(robot: RobotProfile) -> float:
     return DRIFT_SHARE * robot.limits.travel_m * robot.pins.single_channel
 
 
-def force_bound(robot: RobotProfile) -> float:
-    """The largest force that a policy gets. More would spin a light robot's tyres, or throw it over in one step."""
+def force_bound(robot: RobotProfile, steers: bool = False) -> float:
+    """The largest force that a policy gets. More would spin a light robot's tyres, or throw it over in one step.
+
+    The action of a policy that `steers` is scaled to the robot, so a heavy one gets more than FORCE_MAX.
+    """
     body = pendulum_of(robot)
-    brisk = max(PITCH_RAD_S2 / abs(rim_response(body)[1]), LEAN_RAD * lean_force(body))
-    return min(FORCE_MAX, traction_limit(robot), brisk)
+    leaning = LEAN_RAD * lean_force(body)
+    brisk = max(PITCH_RAD_S2 / abs(rim_response(body)[1]), leaning)
+    return min(max(FORCE_MAX, leaning * steers), traction_limit(robot), brisk)
 
 
 def force_step(robot: RobotProfile) -> float:

@@ -14,6 +14,7 @@ _OTHER_UNITS = {
     "_ms": {"microseconds": 1e-3},
     "timeout_s": {"milliseconds": 1e-3},
     "_share": _PERCENT,
+    "_imbalance": _PERCENT,
     "dead_band": _PERCENT | {"a PWM value out of 255": 1 / 255},
     "floor_tilt_deg": {"radians": 57.3},
     "nominal_v": {"the number of lithium cells": 3.7},

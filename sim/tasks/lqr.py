@@ -54,4 +54,4 @@ def essential_states(task: Task) -> tuple[str, ...]:
 
 def newtons_per_action(profile: Profile, task: Task) -> float:
     """An action of one on both wheels is the largest force that this robot gets."""
-    return force_bound(profile) / 2 if task.steers and isinstance(profile, RobotProfile) else 1.0
+    return force_bound(profile, steers=True) / 2 if task.steers and isinstance(profile, RobotProfile) else 1.0

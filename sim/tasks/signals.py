@@ -37,7 +37,8 @@ COMMANDS = (
 )
 OBSERVABLE = {signal.name: signal for signal in SIGNALS + COMMANDS}
 
-# A reward or an ending may use these too: the applied forces in newtons, the mean change of duty, and the step's number.
+# A reward or an ending may use these too: the applied forces in newtons, the change of duty, and the step's number.
 OUTCOMES = ("force", "force_left", "force_right", "jitter", "step")
 
-Signals: Any = namedtuple("Signals", (*OBSERVABLE, *OUTCOMES))  # type: ignore[misc]
+named_tuple: Any = namedtuple  # for fields that come from this table, which a type checker cannot see
+Signals = named_tuple("Signals", (*OBSERVABLE, *OUTCOMES))

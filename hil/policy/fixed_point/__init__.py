@@ -49,7 +49,7 @@ def block_of(policy: Policy, current: RobotProfile) -> bytes:
         outputs=policy.task.outputs,
         pin_hash=pin_hash(robot),
         force_scale=full_scale_n(policy, robot) / (1 if policy.task.steers else 2) / POLICY_ONE,
-        force_max=force_bound(robot) / 2,
+        force_max=force_bound(robot, policy.task.steers) / 2,
         force_step=force_step(robot) / 2,
         terms=len(plan.features),
         layers=len(plan.layers),

@@ -128,3 +128,9 @@ def test_a_refused_profile_is_not_trained_deployed_or_let_go(trained):
 def test_a_doubtful_figure_is_named_before_the_robot_is_let_go():
     RobotEnv(hil.Mock().port(), REFERENCE.changed({"motor.stall_torque_nm": 0.113}), say=(said := []).append)
     assert "motor.stall_torque_nm" in said[0]
+
+
+@pytest.mark.parametrize(("inertia", "refused"), [(3.5, [True]), (3.5e-5, [True]), (0.02, [False]), (3.5e-3, [])])
+def test_a_turning_inertia_in_other_units_is_named(inertia, refused):
+    robot = sim.load_profile("reference").changed({"body.yaw_inertia_kgm2": inertia})
+    assert [finding.refuses for finding in check(robot) if finding.field == "body.yaw_inertia_kgm2"] == refused
