@@ -3,15 +3,15 @@
 import numpy as np
 
 from benchmarks import FRESH, row
-from hil.boards.deploy import on_board_forces
+from hil.boards.deploy import largest_error
 from hil.learn import train
 from hil.link.messages import Prompt
-from hil.mock.chip_board import CYCLES_PER_S
 from hil.mock.judge import true_episode
 from hil.policy.fixed_point import block_of
+from tests.firmware.chip_checks import probe_ms
 from tests.helpers import Driver, chip_mock, connect, image_of
 
-GOALS = np.linspace(-0.28, 0.28, 20)
+GOALS = np.linspace(-0.28, 0.28, 20)  # for `balance`. In as many episodes, `drive` draws its commands
 
 
 def stored(policy):
@@ -36,7 +36,10 @@ def survives(policy, on_board, impulse):
         mock = alone(policy)
         mock.inject(f"push:{impulse}")
     else:
-        driver = Driver(connect(mock := stored(policy)), policy).reset(goal=0.0)
+        env = connect(mock := stored(policy), task=policy.task)
+        if policy.task.steers:
+            env.set_command(0, 0)
+        driver = Driver(env, policy).reset(goal=0.0)
         driver.drive(150)
         mock.inject(f"push:{impulse}")
         driver.drive(100)
@@ -54,26 +57,39 @@ def largest_push(policy, on_board):
     return 0.02 * low
 
 
+def played(policy, on_board):
+    """The mean true return, and the largest error of the board on those episodes' observations."""
+    env, episodes = connect(mock := stored(policy), task=policy.task, on_board=on_board), []
+
+    def watched(observation):
+        episodes[-1].append(observation)
+        return policy(observation)
+
+    returns = []
+    for goal in GOALS * (not policy.task.steers):
+        episodes.append([])
+        policy.reset()
+        returns.append(true_episode(mock, env, watched, goal=goal).total)
+    env.stop()
+    return np.mean(returns), largest_error(env.link, policy, map(np.array, episodes)), sum(map(len, episodes))
+
+
+def measure(name, task):
+    policy, image, label = train(name, task=task, seed=FRESH), image_of(name), f"{name}, {task}"
+    mock = alone(policy)
+    mock.inject("push:0.25@20")
+    mock.advance(60)
+    row(label, "60 s alone with a push", f"{mock.falls} falls, motors {'on' if mock.world.motors_on else 'off'}")
+    row(label, "inference", f"{probe_ms(policy):.2f} ms")
+    row(label, "flash", f"{image.flash_bytes} + {len(block_of(policy, policy.robot))} bytes")
+    row(label, "RAM never touched", f"{mock.board.untouched_ram(image.variable_bytes)} bytes")
+    returns, errors, counts = zip(*(played(policy, on_board) for on_board in (True, False)), strict=True)
+    row(label, f"action over {sum(counts)} observations", f"{max(errors):.2%} of full scale at worst")
+    row(label, "return: on board, cable", f"{returns[0]:.1f}, {returns[1]:.1f}")
+    row(label, "largest push: on board, cable", *(f"{largest_push(policy, how):.2f} N s" for how in (True, False)))
+
+
 def main():
     for name in ("reference", "tumbller"):
-        policy, image = train(name, seed=FRESH), image_of(name)
-        mock = alone(policy)
-        mock.board.meters["watched_address"] = image.functions["policy_force"]
-        mock.inject("push:0.25@20")
-        mock.advance(60)
-        row(name, "60 s alone with a push", f"{mock.falls} falls, motors {'on' if mock.world.motors_on else 'off'}")
-        row(name, "inference", f"{1000 * mock.board.meters['watched_cycles_max'] / CYCLES_PER_S:.2f} ms")
-        row(name, "flash", f"{image.flash_bytes} + {len(block_of(policy, policy.robot))} bytes")
-        row(name, "RAM never touched", f"{mock.board.untouched_ram(image.variable_bytes)} bytes")
-
-        seen, returns = [], []
-        for on_board in (True, False):
-            env = connect(mock := stored(policy), on_board=on_board)
-            seen.clear()
-            watched = lambda observation, policy=policy, seen=seen: (seen.append(observation), policy(observation))[1]  # noqa: E731
-            returns.append(np.mean([true_episode(mock, env, watched, goal=goal).total for goal in GOALS]))
-        env.stop()
-        error = np.abs(on_board_forces(env.link, np.array(seen)) - policy(seen)[:, 0]).max()
-        row(name, f"force over {len(seen)} observations", f"{error / 10:.2%} of full scale at worst")
-        row(name, "return: on board, cable", f"{returns[0]:.1f}, {returns[1]:.1f}")
-        row(name, "largest push: on board, cable", *(f"{largest_push(policy, how):.2f} N s" for how in (True, False)))
+        for task in ("balance", "drive"):
+            measure(name, task)

@@ -71,6 +71,7 @@ def test_the_operations_have_the_same_numbers_on_both_sides():
     assert all(messages.Operation[operation.name] == operation for operation in remembering.Operation)
 
 
+@settings(max_examples=100)
 @given(memories(), seeds)
 def test_the_memory_is_the_same_in_c(task_and_terms, seed):
     """The actions show the last two features, each scaled to about half of the range."""

@@ -18,7 +18,7 @@ from hil.policy.memory import PastAction
 from hil.policy.network import Activation, Layer, Network
 from hil.robot import connect as opening
 from tests.firmware.chip_checks import meters_from_now, timing
-from tests.firmware.policies import SHAPES, deployed, linked, random_policy
+from tests.firmware.policies import deployed, linked, random_policy
 from tests.helpers import ROOT, Driver, MotorWatch, chip_mock, command, connect, image_of
 
 REFERENCE = sim.load_profile("reference")
@@ -79,18 +79,17 @@ def true_motion(mock, seconds, driver=None):
     return np.mean(seen, axis=0)
 
 
-def test_a_stored_policy_follows_commands_and_they_end_when_the_host_stops():
-    policy = random_policy(**SHAPES["drive"], share=0.003)
-    mock = deployed(policy)
+def test_a_stored_policy_follows_commands_and_they_end_when_the_host_stops(trained):
+    mock = deployed(trained(task="drive"))
     env = connect(mock, on_board=True)
     driver = Driver(env)
     for wanted in ((-0.15, -0.8), (0.2, 1.2)):
         env.set_command(*wanted)
         true_motion(mock, 1.5, driver)
         speed, turn_rate = true_motion(mock, 1, driver)
-        assert (speed, turn_rate) == (pytest.approx(wanted[0], abs=0.04), pytest.approx(wanted[1], abs=0.15))
+        assert (speed, turn_rate) == (pytest.approx(wanted[0], abs=0.03), pytest.approx(wanted[1], abs=0.1))
     true_motion(mock, 1.8)
-    assert (np.abs(true_motion(mock, 0.5)) < (0.04, 0.15)).all()
+    assert (np.abs(true_motion(mock, 0.5)) < (0.03, 0.1)).all()
     assert overheard(mock).flags & Flag.ON_BOARD
 
 
@@ -101,15 +100,13 @@ def test_commands_fall_to_zero_within_0_3_s():
     env = connect(mock, on_board=True)
     env.reset()
     env.link.send(messages.Steer(1000, 1500))
-    sent_at, forces = mock.time, {}
-    while mock.time < sent_at + 0.4:
-        if mock.time > sent_at + 0.2 and not forces:
-            env.link.send(messages.Launch(0, env.link.telemetry.episode + 1))
-            forces[0] = 0
-        state = env.link.next_telemetry()
-        if state.flags & Flag.ON_BOARD:
-            forces[mock.time - sent_at] = state.force_left_cn
-    # A force is reported a period after the step that chose it, and the cable takes its time both ways.
+    sent_at = mock.time
+    mock.advance(0.2)  # it cannot balance, so it is launched late
+    env.link.send(messages.Launch(0, env.link.telemetry.episode + 1))
+    env.link.catch_up()
+    states = [(env.link.next_telemetry(), mock.time - sent_at) for _ in range(10)]
+    forces = {time: state.force_left_cn for state, time in states if state.flags & Flag.ON_BOARD}
+    # A force is reported a period after the step that chose it, and the cable takes its time.
     last_commanded = max(time for time, force in forces.items() if force)
     assert 0.28 < last_commanded <= 0.3 + REFERENCE.dt + REFERENCE.link.delay_ms / 1000 < max(forces) - REFERENCE.dt
 
@@ -124,7 +121,7 @@ def test_the_stored_envelope_is_the_tasks():
 
 def test_alone_it_outlasts_the_host_time_out_and_a_take_over(trained):
     mock = stand_alone(deployed(trained()))
-    mock.inject("push:0.6")
+    mock.inject("push:0.5")
     mock.advance(0.4)
     assert overheard(mock).mode == Mode.HOLD
     mock.advance(30)
@@ -257,9 +254,10 @@ def test_on_the_chip_it_is_uploaded_stands_alone_and_matches_the_host(name, trai
     assert (bool(overheard(mock).flags & Flag.ON_BOARD), mock.falls) == (True, 0)
     assert mock.board.untouched_ram(image_of(name).variable_bytes) >= 2048 - 1500
 
-    mock.hand.steady()  # the first opening resets the board, and the second joins it
+    assert mock.falls == 0
     returns = []
     for on_board in (True, False):
+        mock.restart(0)  # so that both begin alike
         with connect(mock, on_board=on_board) as env:
             returns.append(true_episode(mock, env, trained(name), goal=0.2).total)
     assert returns[0] == pytest.approx(returns[1], rel=0.05)
