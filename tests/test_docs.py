@@ -71,8 +71,19 @@ def test_every_field_cause_and_fault_is_listed():
 def test_the_protocol_page_matches_the_messages():
     text = page("protocol.md")
     assert frames.encode(messages.pack(messages.Request(2))).hex(" ") in text
-    for message, kind in messages.KINDS.items():
-        line = re.search(rf"\| {kind} \| `{message.__name__}` .*", text)[0]
-        where = text.partition("## Config")[2] if message is messages.Config else line
-        positions = [where.index(f"`{field}`") for field in message._fields]
+    starts = {message: f"| {kind} | `{message.__name__}` " for message, kind in messages.KINDS.items()}
+    starts |= {part: f"| `{part.__name__}` " for part in (messages.Stored, messages.StoredTerm, messages.StoredLayer)}
+    listed = [(part._fields, text.partition(start)[2].partition("\n")[0]) for part, start in starts.items()]
+    listed[list(starts).index(messages.Config)] = messages.Config._fields, text.partition("## Config")[2]
+    listed += [
+        (OBSERVABLE, text.partition("## Signals")[2]),
+        (messages.Flag.__members__, text.partition("| `flags` |")[2]),
+        (messages.Operation.__members__, text.partition("| `operation` |")[2]),
+        (
+            [cause.name.lower() for cause in messages.Cause if 0 < cause < messages.Cause.LINK],
+            text.partition("| `cause` |")[2],
+        ),
+    ]
+    for names, where in listed:
+        positions = [where.index(f"`{name}`") for name in names]
         assert positions == sorted(positions)

@@ -26,7 +26,8 @@ def build_fuzzer(folder, compiler, *flags):
     )
     sanitizers = "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"
     sources = Path(__file__).with_name("fuzz_core.c"), *core.glob("*.c")
-    options = *WARNINGS, "-O1", "-g", *sanitizers, *flags, f"-DPOLICY_VALUES={BUDGETS[robot.board].values}", f"-I{core}", f"-I{folder}"
+    values = f"-DPOLICY_VALUES={BUDGETS[robot.board].values}"
+    options = *WARNINGS, "-O1", "-g", *sanitizers, *flags, values, f"-I{core}", f"-I{folder}"
     subprocess.run([compiler, *options, *sources, "-o", folder / "fuzz"], check=True)
     return folder / "fuzz"
 

@@ -3,6 +3,8 @@
 Each is its task's LQR plus a random network, so that it balances and every weight counts.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 import hil
@@ -77,7 +79,7 @@ def random_policy(
     gates = np.arange(features) >= features - gating
 
     layers, sizes = [], [features, *widths, task.outputs]
-    for number, (inputs, outputs) in enumerate(zip(sizes, sizes[1:], strict=False)):
+    for number, (inputs, outputs) in enumerate(pairwise(sizes)):
         size, kind = (share, Activation.LINEAR) if number == len(widths) else (1, activation)
         weights, gate = size * rng.normal(0, inputs**-0.5, (2, outputs, inputs))
         if number == 0:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -88,7 +89,7 @@ def test_the_memory_is_the_same_in_c(task_and_terms, seed):
 def networks(draw, inputs, outputs):
     rng, layers = np.random.default_rng(draw(seeds)), []
     sizes = [len(inputs), *draw(st.lists(st.integers(1, 8), max_size=2)), outputs]
-    for fan_in, width in zip(sizes, sizes[1:], strict=False):
+    for fan_in, width in pairwise(sizes):
         weights, gate = rng.normal(0, fan_in**-0.5, (2, width, fan_in)) * (rng.random((2, 1, fan_in)) < 0.8)
         gate = 0.3 * gate if draw(st.booleans()) else None
         activation = draw(st.sampled_from(list(Activation)))
@@ -119,6 +120,20 @@ def test_whole_episodes_stay_within_one_percent(shape):
     assert error_in_c(policy, calm + rough) < 0.01
 
 
+@pytest.mark.parametrize("activation", [Activation.TANH, Activation.RELU])
+@pytest.mark.parametrize("linear", [None, [[0, 0, 2, 0]]])
+def test_a_network_whose_last_layer_is_still_zero_runs(activation, linear):
+    layers = [Layer(np.ones((8, 4)), np.ones(8), activation), Layer(np.zeros((1, 8)), [0.25], Activation.LINEAR)]
+    policy = hil.Policy(Network(layers, linear), REFERENCE)
+    assert error_in_c(policy, [wandering(policy, 0)]) < 0.001
+
+
+def test_absurd_weights_are_refused():
+    layers = [Layer(np.full((width, 4), 9e5), np.ones(width), Activation.RELU) for width in (4,) * 7 + (1,)]
+    with pytest.raises(hil.InputError, match="too large for the board's fixed point"):
+        block_of(hil.Policy(Network(layers), REFERENCE), REFERENCE)
+
+
 def test_columns_of_zeros_cost_nothing():
     plain = random_policy(widths=(8,))
     first, last = plain.network.layers
@@ -127,7 +142,8 @@ def test_columns_of_zeros_cost_nothing():
         Layer(np.pad(first.weights, ((0, 50), (0, len(terms)))), np.pad(first.biases, (0, 50)), first.activation),
         Layer(np.pad(last.weights, ((0, 0), (0, 50))), last.biases, last.activation),
     ]
-    padded = hil.Policy(Network(layers, np.pad(plain.network.linear, ((0, 0), (0, len(terms))))), REFERENCE, memory=terms)
+    linear = np.pad(plain.network.linear, ((0, 0), (0, len(terms))))
+    padded = hil.Policy(Network(layers, linear), REFERENCE, memory=terms)
     assert block_of(padded, REFERENCE) == block_of(plain, REFERENCE)
 
 

@@ -27,7 +27,9 @@ def with_state(memory: Memory, features: Iterable[int]) -> list[int]:
     return [k for k in features if k >= first and memory.rows[k - first].operation in _WITH_STATE]
 
 
-def stored_terms(memory: Memory, places: Mapping[int, int], states: Mapping[int, int]) -> tuple[list[StoredTerm], dict[int, float]]:
+def stored_terms(
+    memory: Memory, places: Mapping[int, int], states: Mapping[int, int]
+) -> tuple[list[StoredTerm], dict[int, float]]:
     """The terms that put each of these features in its place among the board's values, and each one's scale.
 
     No observation, however wild, makes one of them overflow.
@@ -79,7 +81,7 @@ def _term(row: Row, scales: Mapping[int, float], reaches: Mapping[int, float]) -
         weight_a=round(_ONE * row.weight_a * new_scale / scale),
         weight_b=round(_ONE * weight_b),
     )
-    return term, new_scale, reach
+    return term, new_scale, max(reach, 1 / new_scale)  # or a later term's weight could outgrow its 32 bits
 
 
 def _observed(memory: Memory) -> int:

@@ -17,11 +17,13 @@ from hil.policy.fixed_point.features import FULL, needed, with_state
 from hil.policy.fixed_point.tables import SATURATION, activated, table_of
 from hil.policy.memory import Memory
 from hil.policy.network import Activation, Layer, Network
+from sim.errors import InputError
 
 BOUNDED_SCALE = 8192  # finer outputs would leave the next layer's weights coarser
 HEADROOM = 4.0  # of a layer that has no bound, over the most that it gave in simulation
 _PRODUCT_SHIFT = 8  # the board drops this many bits of each product, so that no sum can overflow
 _SUM_SCALE_MAX, _BIAS_MAX = 2.0**24, 2.0**29
+_SUM_MAX = 1e6  # far beyond that of any trained network
 
 
 @dataclass(frozen=True)
@@ -151,5 +153,7 @@ def _largest_sum(layers: Sequence[Layer], values: np.ndarray) -> float:
     """That the last of these layers passes to its activation."""
     for layer in layers:
         sums = (values @ layer.weights.T + layer.biases) * (1 if layer.gate is None else 1 + values @ layer.gate.T)
+        if (largest := float(np.abs(sums).max(initial=0))) > _SUM_MAX:
+            raise InputError("The network's values are too large for the board's fixed point. Train it again.")
         values = activated(layer, sums)
-    return float(np.abs(sums).max(initial=0)) or 1.0
+    return max(largest, 1 / _SUM_MAX)
