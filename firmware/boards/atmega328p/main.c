@@ -7,9 +7,9 @@
 #include "mpu6050.h"
 #include "robot.h"
 
-/* From these times until the tick, no frame and no piece of the policy's step begins, so that none can delay it. */
+/* From these times until the tick, no frame and no piece of the policy's step begins, so that it stays on time. */
 #define FRAMES_UNTIL_US 4500
-#define THINKING_UNTIL_US 4750
+#define THINKING_UNTIL_US 4700 /* the longest piece takes 410 us with the wheels racing */
 
 static Robot robot;
 
