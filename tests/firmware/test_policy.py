@@ -165,7 +165,7 @@ def test_a_refusal_names_the_limit_and_a_width_that_fits(shape, limit):
 
 
 def test_too_many_different_tables_are_named():
-    deep = [Layer(8 * np.eye(4), np.ones(4), Activation.ELU, alpha) for alpha in np.linspace(1, 2, 7)]
+    deep = [Layer(3 * np.eye(4), np.ones(4), Activation.ELU, alpha) for alpha in np.linspace(1, 2, 7)]
     with pytest.raises(hil.InputError, match=r"it needs .* bytes \(at most 4,096\)"):
         block_of(hil.Policy(Network([*deep, Layer(np.ones((1, 4)), [0], Activation.LINEAR)]), REFERENCE), REFERENCE)
 
