@@ -47,7 +47,7 @@ static bool policy_drives(const Robot *r)
     return r->mode == MODE_HOST && r->driver == BY_POLICY;
 }
 
-/* Twins: the limits of sim/envs/batch.py, and wheel_duties of sim/model/motors.py. */
+/* Twins: the limits of sim/envs/stepping.py, and wheel_duties of sim/model/motors.py. */
 OUT_OF_LINE static void apply_action(Robot *r, uint8_t i)
 {
     const Pose *p = &r->estimator.pose;

@@ -9,11 +9,11 @@ from hil.learn.evaluation import Episodes, roll_out
 from hil.policy.policy import Policy
 from sim.envs.backends import simulate
 from sim.envs.batch import Batch
+from sim.envs.stepping import COMPILED_REWARDS
 from sim.envs.wrappers import SURVIVAL_BONUS
 from sim.model.profile import RobotProfile
 from sim.model.randomise import Spread
 from sim.tasks.balance import BALANCE
-from sim.tasks.drive import DRIVE
 from sim.tasks.task import Array, Controller
 
 STEPS = 250  # of a training episode: the way to the goal and a while there, or two or three commands
@@ -35,7 +35,7 @@ class Objective:
         if isinstance(profile, RobotProfile):
             profile = profile.changed({"limits.envelope_share": MARGIN * profile.limits.envelope_share}, clip=True)
         self._profile, self._spread = profile, replace(spread, cart_start=CART_START)
-        self.own_reward = self.task.reward not in (BALANCE.reward, DRIVE.reward)
+        self.own_reward = self.task.reward not in COMPILED_REWARDS
         batch, rewards = self.batch(128), []
 
         def watched(observations: Array) -> Array:

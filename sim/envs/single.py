@@ -1,7 +1,7 @@
 """The simulations as Gymnasium environments."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from sim.model.profile_file import ProfileLike, load_profile, parse_profile
 from sim.model.randomise import Spread
 from sim.tasks.loading import TaskLike, load_task
 from sim.tasks.task import EPISODE_STEPS, Array, Info
+
+_CLASSIC = cast(CartPole, load_profile("cartpole")).cart
 
 
 class _SimulatedEnv(PendulumEnv):
@@ -35,13 +37,6 @@ class _SimulatedEnv(PendulumEnv):
         return self._begin()
 
 
-def cart_pole(dt: float, g: float, M: float, m: float, l: float) -> CartPole:
-    cart = {"step_s": dt, "gravity": g, "cart_mass_kg": M, "pole_mass_kg": m, "half_length_m": l}
-    profile = parse_profile({"name": "cartpole", "cart": cart}, "The cart-pole's arguments")
-    assert isinstance(profile, CartPole)
-    return profile
-
-
 class TwoWheeledInvertedPendulumEnv(_SimulatedEnv):
     """The classic cart-pole task with a continuous force.
 
@@ -55,14 +50,16 @@ class TwoWheeledInvertedPendulumEnv(_SimulatedEnv):
     def __init__(
         self,
         max_episode_steps: int = EPISODE_STEPS,
-        dt: float = 0.02,
-        g: float = 9.81,
-        M: float = 1.0,
-        m: float = 0.1,
-        l: float = 0.5,
+        dt: float = _CLASSIC.step_s,
+        g: float = _CLASSIC.gravity,
+        M: float = _CLASSIC.cart_mass_kg,
+        m: float = _CLASSIC.pole_mass_kg,
+        l: float = _CLASSIC.half_length_m,
         render_mode: str | None = None,
     ) -> None:
-        super().__init__(cart_pole(dt, g, M, m, l), max_episode_steps, Spread(), render_mode, "balance")
+        cart = {"step_s": dt, "gravity": g, "cart_mass_kg": M, "pole_mass_kg": m, "half_length_m": l}
+        profile = parse_profile({"name": "cartpole", "cart": cart}, "The cart-pole's arguments")
+        super().__init__(profile, max_episode_steps, Spread(), render_mode, "balance")
 
 
 class BalanceEnv(_SimulatedEnv):

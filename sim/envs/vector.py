@@ -10,7 +10,7 @@ from sim.envs.backends import simulate
 from sim.envs.base import info_rows
 from sim.envs.batch import no_episode
 from sim.envs.options import ResetOptions
-from sim.envs.single import cart_pole
+from sim.envs.single import TwoWheeledInvertedPendulumEnv
 from sim.envs.table import ROW
 from sim.model.limits import BREACH_CAUSES
 from sim.model.profile import RobotProfile
@@ -84,14 +84,7 @@ class BalanceVectorEnv(VectorEnv[Array, Array, np.ndarray]):
         return info
 
 
-def cart_pole_vector_env(
-    num_envs: int = 1,
-    max_episode_steps: int = EPISODE_STEPS,
-    dt: float = 0.02,
-    g: float = 9.81,
-    M: float = 1.0,
-    m: float = 0.1,
-    l: float = 0.5,
-) -> BalanceVectorEnv:
+def cart_pole_vector_env(num_envs: int = 1, *arguments: Any, **named: Any) -> BalanceVectorEnv:
     """Takes the arguments of TwoWheeledInvertedPendulumEnv."""
-    return BalanceVectorEnv(num_envs, cart_pole(dt, g, M, m, l), max_episode_steps)
+    one = TwoWheeledInvertedPendulumEnv(*arguments, **named)
+    return BalanceVectorEnv(num_envs, one.robot, one.max_episode_steps)

@@ -1,0 +1,120 @@
+"""The compiled parts of an episode's step: the force's limits before the motion, and reward and observation after."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.envs.table import ROW, STREAM_LENGTH
+from sim.jit import kernel
+from sim.model import noise
+from sim.model.dynamics import clip
+from sim.model.limits import force_bound, force_step, limit_force
+from sim.model.motors import FORCE_MAX
+from sim.model.profile import Profile, RobotProfile
+from sim.tasks.balance import BALANCE, balance_reward
+from sim.tasks.drive import DRIVE, drive_reward
+from sim.tasks.lqr import newtons_per_action
+from sim.tasks.signals import OBSERVABLE
+from sim.tasks.task import Task
+
+
+class _Rules(NamedTuple):
+    """They travel as an array, which reaches compiled code faster. Each observation's row and bound follow them."""
+
+    newtons_per_action: float  # for one wheel, as are the next two
+    force_max: float
+    force_step: float
+    built_in_reward: float  # its number, or 0. These are compiled in, since a call from Python costs more than they do
+
+
+_RULE: Any = _Rules(*range(len(_Rules._fields)))
+_BALANCE, _DRIVE = 1, 2
+COMPILED_REWARDS = {BALANCE.reward: _BALANCE, DRIVE.reward: _DRIVE}
+
+
+def rules_of(profile: Profile, task: Task) -> np.ndarray:
+    most, step = FORCE_MAX, math.inf
+    if isinstance(profile, RobotProfile):
+        most, step = force_bound(profile, task.steers), force_step(profile)
+    per_action = newtons_per_action(profile, task) if task.steers else 0.5  # one force is for both wheels
+    observed = [(getattr(ROW, name), OBSERVABLE[name].bound) for name in task.observe]
+    return np.array(
+        [*_Rules(per_action, most / 2, step / 2, COMPILED_REWARDS.get(task.reward, 0)), *np.ravel(observed)]
+    )
+
+
+@kernel
+def _apply(rules: Any, table: Any, i: int, left: float, right: float) -> None:
+    most, step, scale = rules[_RULE.force_max], rules[_RULE.force_step], rules[_RULE.newtons_per_action]
+    left = table[ROW.force_left, i] = limit_force(scale * left, table[ROW.force_left, i], most, step)
+    right = table[ROW.force_right, i] = limit_force(scale * right, table[ROW.force_right, i], most, step)
+    table[ROW.force, i] = left + right
+    table[ROW.step, i] += 1
+
+
+@kernel
+def apply_one(rules: Any, table: Any, left: float, right: float) -> None:
+    _apply(rules, table, 0, left, right)
+
+
+@kernel
+def apply_all(rules: Any, table: Any, actions: Any) -> bool:
+    """It changes nothing, and returns False, if an action is not finite."""
+    flat, bad = actions.reshape(-1), 0
+    for i in range(len(flat)):
+        bad += not abs(flat[i]) < np.inf
+    for i in range(len(actions) * (bad == 0)):
+        _apply(rules, table, i, actions[i, 0], actions[i, -1])
+    return bad == 0
+
+
+@kernel
+def conclude(rules: Any, table: Any, observations: Any) -> None:
+    """Separate loops over separate rows, so that each one vectorises."""
+    x, speed, tilt, tilt_rate = table[ROW.x], table[ROW.x_dot], table[ROW.theta], table[ROW.theta_dot]
+    goal, jitter, reward = table[ROW.goal], table[ROW.jitter], table[ROW.reward]
+    left, right = table[ROW.duty_left], table[ROW.duty_right]
+    left_before, right_before = table[ROW.duty_left_before], table[ROW.duty_right_before]
+    for i in range(len(x)):
+        x[i] -= goal[i]
+    for i in range(len(x)):
+        jitter[i] = (abs(left[i] - left_before[i]) + abs(right[i] - right_before[i])) / 2
+        left_before[i], right_before[i] = left[i], right[i]
+    if rules[_RULE.built_in_reward] == _BALANCE:
+        for i in range(len(x)):
+            reward[i] = balance_reward(x[i], speed[i], tilt[i], tilt_rate[i])
+    elif rules[_RULE.built_in_reward] == _DRIVE:
+        turn_rate, wanted_speed, wanted_turn = table[ROW.turn_rate], table[ROW.speed_command], table[ROW.turn_command]
+        for i in range(len(x)):
+            reward[i] = drive_reward(speed[i], turn_rate[i], tilt_rate[i], wanted_speed[i], wanted_turn[i], jitter[i])
+    _observe(rules, table, 0, len(x), observations)
+
+
+@kernel
+def _observe(rules: Any, table: Any, first: int, end: int, observations: Any) -> None:
+    for k in range(observations.shape[1]):
+        values, bound = table[int(rules[len(_RULE) + 2 * k])], rules[len(_RULE) + 2 * k + 1]
+        for i in range(first, end):
+            observations[i, k] = clip(values[i], bound)
+
+
+@kernel
+def clear(table: Any, mask: Any, last_step: int) -> None:
+    for i in range(len(mask)):
+        if mask[i]:
+            stream = table[ROW.stream, i] + STREAM_LENGTH  # its own stretch, however long the last episode ran
+            table[:, i] = 0
+            table[ROW.stream, i], table[ROW.last_step, i] = stream, last_step
+
+
+@kernel
+def begin(
+    rules: Any, table: Any, mask: Any, from_robot: float, goal: float, goal_range: float, observations: Any
+) -> None:
+    for i in range(len(mask)):
+        if mask[i]:
+            drawn = goal_range * noise.uniform(int(table[ROW.stream, i]) - 1)
+            table[ROW.goal, i] = from_robot * table[ROW.x, i] + goal + drawn
+            table[ROW.x, i] -= table[ROW.goal, i]
+            _observe(rules, table, i, i + 1, observations)
