@@ -11,6 +11,7 @@ from sim.envs.backends import simulate
 from sim.envs.batch import Batch
 from sim.envs.stepping import COMPILED_REWARDS
 from sim.envs.wrappers import SURVIVAL_BONUS
+from sim.model.boards import BUDGETS
 from sim.model.profile import RobotProfile
 from sim.model.randomise import Spread
 from sim.tasks.balance import BALANCE
@@ -34,6 +35,7 @@ class Objective:
         profile, self.task = regulator.robot, regulator.task
         if isinstance(profile, RobotProfile):
             profile = profile.changed({"limits.envelope_share": MARGIN * profile.limits.envelope_share}, clip=True)
+            profile, spread = _on_board_too(profile, spread)
         self._profile, self._spread = profile, replace(spread, cart_start=CART_START)
         self.own_reward = self.task.reward not in COMPILED_REWARDS
         batch, rewards = self.batch(128), []
@@ -64,3 +66,10 @@ class Objective:
         totals = self.shaped(run.returns, run.steps)
         excess = np.maximum(run.jitter.reshape(candidates, -1).mean(1) / self._jitter_max - 1, 0)
         return np.asarray(totals.reshape(candidates, -1).mean(1) - STEPS * 0.2 * excess)
+
+
+def _on_board_too(robot: RobotProfile, spread: Spread) -> tuple[RobotProfile, Spread]:
+    """Any policy may be deployed, so the delays that are drawn reach up to the board's own."""
+    low, high = (robot.link.delay_ms + sign * 1000 * spread.delay_s for sign in (-1, 1))
+    high = max(high, BUDGETS[robot.board].delay_ms) if spread.delay_s else high
+    return robot.changed({"link.delay_ms": (low + high) / 2}, clip=True), replace(spread, delay_s=(high - low) / 2000)

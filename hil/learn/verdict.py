@@ -2,15 +2,20 @@
 
 from hil.learn.evaluation import Episodes, evaluate
 from hil.policy.policy import Policy
+from sim.model.boards import BUDGETS
+from sim.model.profile import RobotProfile
 from sim.model.profile_file import ProfileLike
 from sim.model.randomise import FITTED, Spread
 
 SURVIVAL_MIN = 0.8  # a working policy still loses a few episodes, on the most extreme of the robots drawn
 
 
-def simulated(policy: Policy, current: ProfileLike, seed: int = 0) -> Episodes:
+def simulated(policy: Policy, current: ProfileLike, seed: int = 0, on_board: bool = False) -> Episodes:
     """On robots drawn about the profile that it would run with, which vary less once that is fitted."""
-    return evaluate(policy, policy.profile_for(current), seed=seed, spread=FITTED if policy.fitted_from else Spread())
+    profile = policy.profile_for(current)
+    if on_board and isinstance(profile, RobotProfile):
+        profile = profile.changed({"link.delay_ms": BUDGETS[profile.board].delay_ms})
+    return evaluate(policy, profile, seed=seed, spread=FITTED if policy.fitted_from else Spread())
 
 
 def shortcoming(score: Episodes) -> str:

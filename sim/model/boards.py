@@ -10,6 +10,7 @@ BoardName = Literal["atmega328p", "stm32f103", "esp32"]
 class Budget:
     store_bytes: int  # of flash, for the stored policy and its settings
     inference_ms: float  # of processor time in each step
+    delay_ms: float  # from a measurement to a stored policy's action, since inference spans ticks
     width: int  # of the widest layer
     terms: int  # of memory
     values: int  # that RAM holds at once: the features, what they remember, and the outputs of two layers
@@ -18,9 +19,9 @@ class Budget:
 
 # The ATmega328P's figures are measured on the emulated chip. The others have no firmware yet, so theirs are estimates.
 BUDGETS: dict[BoardName, Budget] = {
-    "atmega328p": Budget(store_bytes=4096, inference_ms=4.0, width=32, terms=24, values=80, speed=1),
-    "stm32f103": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=250, speed=12),
-    "esp32": Budget(store_bytes=16_384, inference_ms=4.0, width=64, terms=64, values=250, speed=40),
+    "atmega328p": Budget(store_bytes=4096, inference_ms=4.0, delay_ms=12, width=32, terms=24, values=80, speed=1),
+    "stm32f103": Budget(store_bytes=16_384, inference_ms=4.0, delay_ms=12, width=64, terms=64, values=250, speed=12),
+    "esp32": Budget(store_bytes=16_384, inference_ms=4.0, delay_ms=12, width=64, terms=64, values=250, speed=40),
 }
 
 

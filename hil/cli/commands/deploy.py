@@ -26,7 +26,7 @@ def main(options: Namespace) -> Report:
     policy, robot = (None, load_robot(chosen_profile(options, hardware=True))) if options.remove else _chosen(options)
     if policy:
         block_of(policy, robot)  # refuses one that does not fit before anything is asked
-        if failure := shortcoming(simulated(policy, robot)):
+        if failure := shortcoming(simulated(policy, robot, on_board=True)):
             raise InputError(f"{failure} Nothing was stored. Train it further, or make one with `hil train`.")
         say(WARNING)
         if not confirm("Store it?", options.yes):
