@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,9 @@ def read_until(stream, words):
 
 
 def run_on(pty, **streams):
-    return subprocess.Popen([*HIL, "run", "lqr", "--robot=reference", "--port", pty.path], **streams)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits ignoring it
+    arguments = "run", "lqr", "--robot=reference", "--port", pty.path
+    return subprocess.Popen([*HIL, *arguments], preexec_fn=heed_ctrl_c, **streams)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
