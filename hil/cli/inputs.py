@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sim.errors import InputError
 from sim.files import defined_in, explain
 from sim.model.profile import Profile
-from sim.model.profile_file import load_profile
+from sim.model.profile_file import load_profile, load_robot
 
 if TYPE_CHECKING:
     from hil.policy.policy import Policy
@@ -49,6 +49,7 @@ def chosen_controller(options: Namespace, *, hardware: bool = False) -> tuple[An
 
     policy = chosen_policy(options)
     profile = chosen_profile(options, policy, hardware=hardware)
+    profile = load_robot(profile) if hardware else profile
     task = load_task(options.task or (policy.task if policy else "balance"))
     if policy:
         task.check_same_spaces(policy.task)

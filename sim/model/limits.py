@@ -16,13 +16,14 @@ from sim.model.sensors import Estimate
 
 SPEED_DISCOUNT = 0.6  # a heavier or weaker robot recovers less tilt but keeps its top speed, so speed counts less
 SPEED_SHARE = 0.55  # of the top speed
-TILT_BRAKING = 0.016  # s^2/rad: tyres on a slippery floor brake a tilt at about 30 rad/s^2
+TILT_BRAKING = 0.028  # s^2/rad: a slippery floor brakes a tilt at about 30 rad/s^2, once the duty has come round
 STOPPING_S = 0.5  # hold runs on for about this long before it has stopped
 GRIP = 0.45  # a slippery floor's, and a little more, since a brief skid does no harm
 SKID_FORCES = 1.5  # the envelope's margin already allows for this much less force
 PITCH_RAD_S2 = 110.0  # what FORCE_MAX does to the most agile kit
 ROOM_SPEED_M_S = 1.2  # from which hold can stop within a travel of 1 m
 TRAVEL_MARGIN_M = 0.15
+STEERING_SHARE = 0.75  # of that force is for a policy that steers, whose tyres also need grip for turning
 LEAN_RAD = 0.7  # but any robot gets the force that holds twice the envelope's tilt
 TURN_RAD_S = 4.0  # faster, a tall robot's tyres lose their grip when hold stops the turn
 TWIST_RAD = 4 * math.pi  # two turns, which a USB cable takes
@@ -123,12 +124,14 @@ def drift_allowance(robot: RobotProfile) -> float:
 def force_bound(robot: RobotProfile, steers: bool = False) -> float:
     """The largest force that a policy gets. More would spin a light robot's tyres, or throw it over in one step.
 
-    The action of a policy that `steers` is scaled to the robot, so a heavy one gets more than FORCE_MAX.
+    The action of a policy that `steers` is scaled to the robot, so a heavy one may get more than FORCE_MAX.
     """
     body = pendulum_of(robot)
     leaning = LEAN_RAD * lean_force(body)
     brisk = max(PITCH_RAD_S2 / abs(rim_response(body)[1]), leaning)
-    return min(max(FORCE_MAX, leaning * steers), traction_limit(robot), brisk)
+    if steers:
+        return STEERING_SHARE * min(max(FORCE_MAX, leaning), traction_limit(robot), brisk)
+    return min(FORCE_MAX, traction_limit(robot), brisk)
 
 
 def force_step(robot: RobotProfile) -> float:

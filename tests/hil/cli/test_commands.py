@@ -28,7 +28,7 @@ def test_the_demo_improves_the_robot_and_its_pictures_are_drawn(hil):
     assert (result["falls"], result["stands_alone"]) == (0, True)
     for arguments, height in (
         (["--out", "a.png"], 840),
-        (["--out", "b.png", "--traces"], 1000),
+        (["--out", "b.png", "--traces"], 1092),
         (["--out", "c.gif"], 272),
     ):
         with Image.open(hil("plot", *arguments)["out"]) as picture:
@@ -110,9 +110,9 @@ def test_init_replaces_a_profile_only_when_told_to(hil, monkeypatch):
     ("fault", "status", "cause"), [("right_blocked", 1, "stall_right"), ("lift", 0, "lift"), ("unplug", 1, "unplugged")]
 )
 def test_a_fault_ends_a_run_with_its_cause(hil, fault, status, cause):
-    result = hil("run", "lqr", f"--port=mock://?fault={fault}@9", status=status)
+    result = hil("run", "lqr", f"--port=mock://?fault={fault}@12", status=status)
     assert result["cause"].startswith(f"{cause}: ")
-    assert Path(result["recording"], "ticks.csv").read_text().count("\n") > 440
+    assert Path(result["recording"], "ticks.csv").read_text().count("\n") > 590
 
 
 def test_ports_tells_ours_from_others(hil):
