@@ -5,6 +5,7 @@
 #define DISTURBANCE_MAX 0.45f   /* of the stall force */
 #define BALANCE_POINT_MAX 0.6f  /* rad from the profile's: a crooked IMU with a large offset, on a slope */
 #define CRUISING_M_S 0.25f      /* faster than this it is recovering from a take-over or a push */
+#define RECOVERING_RAD 0.2f     /* in a deeper lean its tyres are at their limit */
 #define WHEELS_TRUSTED_S 0.1f   /* longer than a rattle, and shorter than a push takes to tell */
 #define SKID_M_S 0.25f          /* a larger difference between wheels and body is no matter of the balance point */
 #define LEAN_HOME_RAD 0.015f    /* its lean towards home, at the start */
@@ -77,7 +78,7 @@ float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
     /* Dead band or friction beyond the profile's would send the robot cruising off, so add what the
      * accelerations show to be missing. */
     float given = c->force_per_accel * e->speed_change + c->force_per_pitch_accel * e->rate_change;
-    if (!beyond(e->slip, c->slip_max)) /* more force does not help tyres that skid */
+    if (!beyond(e->slip, c->slip_max) && !beyond(p->tilt, RECOVERING_RAD)) /* more force does not help tyres that skid */
         h->disturbance += (wanted * TICK_S - given) * DISTURBANCE_PER_S;
     h->disturbance = clip(h->disturbance, DISTURBANCE_MAX * c->force_per_volt * c->nominal_v);
     return wanted + h->disturbance;
