@@ -21,6 +21,11 @@ def trained(name):
     return f"{name}.npz"
 
 
+def with_room():
+    """The route needs more than the Tumbller's default travel, a fifth of which is set aside for drift."""
+    return sim.load_profile("tumbller").changed({"limits.travel_m": 1.25})
+
+
 def mock_of(name, seed, **settings):
     mock = hil.Mock(off_by(sim.load_profile(name), 0.2, seed), seed=seed)
     return mock, connect(mock, name, seed, task="drive", **settings)
@@ -43,6 +48,7 @@ def wild(name, seed):
     try:
         causes, farthest = wild_episodes(mock, env, sim.lqr(name, task="drive"), np.random.default_rng(seed))
     except hil.RobotError as error:
+        mock.advance(2)  # for a fall to reach the floor
         causes, farthest = Counter([f"robot {seed}: {error!s:.30}"]), 0.0
     return causes, farthest, mock.falls
 
@@ -68,6 +74,8 @@ def main(part="all", robots=None):
         for name in ROBOTS if part in ("all", "route") else ():
             report(name, pool.starmap(on_mock, [(name, files[name], seed) for seed in seeds(100)]))
             report(f"{name}, LQR", pool.starmap(on_mock, [(name, None, seed) for seed in seeds(100)[:25]]))
+        if part in ("all", "route"):
+            report("tumbller, 1.25 m", pool.starmap(on_mock, [(with_room(), files["tumbller"], n) for n in seeds(100)]))
         for name in ROBOTS if part in ("all", "chip") else ():
             for where, on_board in (("from the host", False), ("on board", True)):
                 jobs = [(name, files[name], seed, on_board) for seed in seeds(4)]
