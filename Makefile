@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/hil demo
 
 test: lint chip-tools
-	$(BIN)/pytest -n 2 -rs
+	$(BIN)/pytest -n 2 --dist worksteal -rs
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

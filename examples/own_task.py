@@ -15,19 +15,22 @@ def ahead(observation, force):
     return np.exp(-(((x - AHEAD_M) / 0.1) ** 2)) - 0.1 * tilt_rate**2 - 0.001 * force**2
 
 
-def where_it_stands(env, policy):
+def where_it_stands(env, policy, episodes=1):
     env = sim.SurvivalBonus(sim.CustomReward(env, ahead))  # both are standard Gymnasium wrappers
-    observation, _ = env.reset(seed=0)
-    positions, total, over = [], 0.0, False
-    while not over:
-        observation, reward, terminated, truncated, info = env.step(policy(observation))
-        positions.append(info["x"])
-        total, over = total + reward, terminated or truncated
-    return f"{100 * np.mean(positions[-200:]):.0f} cm, return {total:.0f}"
+    places, total = [], 0.0
+    for seed in range(episodes):
+        observation, _ = env.reset(seed=seed)
+        positions, over = [], False
+        while not over:
+            observation, reward, terminated, truncated, info = env.step(policy(observation))
+            positions.append(info["x"])
+            total, over = total + reward, terminated or truncated
+        places.append(np.mean(positions[-200:]))
+    return f"{100 * np.mean(places):.0f} cm, return {total / episodes:.0f}"
 
 
 policy = train("reference", reward=ahead)
-print("In simulation:", where_it_stands(sim.BalanceEnv("reference"), policy))
+print("In simulation:", where_it_stands(sim.BalanceEnv("reference"), policy, episodes=20))  # 20 robots
 
 with hil.RobotEnv("mock://?worn=1", "reference") as robot:
     print("On a worn robot:", where_it_stands(robot, policy))

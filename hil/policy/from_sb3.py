@@ -27,6 +27,7 @@ from sim.tasks.task import Array, Task
 
 CLIP_MIN = 5.0  # standard deviations; a balancing robot stays within them
 STEP_MAX_S, STEP_NOISE = 0.06, 0.02  # a value changes by no more than its rate and this noise explain
+ROUNDING = 1e-4
 SPEED_STEP_MAX = 0.4  # m/s in one step, which is more than any tyre can transmit
 RATE_OF = {"x": "x_dot", "theta": "theta_dot", "heading": "turn_rate"}
 START_MAX = {"x_dot": 0.1, "theta": 0.15, "theta_dot": 0.45}  # no episode begins with more
@@ -196,7 +197,8 @@ def _saw_normalised(model: Any, sight: Affine, task: Task) -> bool:
     before, after = (
         dict(zip(task.observe, sight.undone(seen.reshape(len(seen), -1)).T, strict=False)) for seen in (raw, last)
     )
-    most = {"x_dot": SPEED_STEP_MAX} | {
+    # A command seldom changes, and a refusal costs less than a wrong policy.
+    most = {"x_dot": SPEED_STEP_MAX, "speed_command": ROUNDING, "turn_command": ROUNDING} | {
         name: STEP_MAX_S * np.maximum(abs(before[rate]), abs(after[rate])) + STEP_NOISE
         for name, rate in RATE_OF.items()
         if rate in after

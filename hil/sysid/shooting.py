@@ -12,7 +12,7 @@ from hil.sysid.prediction import HEADING, WARM_UP, Segments
 from sim.model.profile import RobotProfile
 
 ERROR_SIZES = (0.002, 0.006, 0.08, 0.012, 0.12)  # of x, tilt and its rate, and heading and its rate, that count alike
-TILT_ERROR = 0.008  # rad by which the tilt estimate may be off over a segment
+TILT_ERROR = 0.015  # rad by which the tilt estimate may be off over a segment
 PRIOR = 0.2  # the pull towards the profile, which only matters where the data are silent
 OVERCONFIDENCE = 10  # of error bars from the Jacobian, since neighbouring errors are far from independent
 STANDARD_ERROR_MAX = 0.12  # of a coordinate, so 12% of a factor; with more, a fit is no better than a listing

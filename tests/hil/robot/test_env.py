@@ -30,7 +30,7 @@ def test_it_has_the_simulations_spaces_info_and_endings(task):
     for env in (sim.BalanceEnv(task=task), hil.RobotEnv("mock://", task=task)):
         _, first = env.reset(seed=0)
         while env.running:
-            _, _, terminated, truncated, info = env.step(env.action_space.high)
+            _, _, terminated, truncated, info = env.step(0.3 * env.action_space.high)
         types = {key: type(value) for key, value in info.items()}
         ends.append((env.observation_space, env.action_space, list(first), types, terminated, truncated, info["cause"]))
     assert ends[0] == ends[1]

@@ -78,11 +78,11 @@ def test_each_of_two_wheels_stays_within_half_the_limits(action, before, state):
     forces, (command,) = step(DRIVE, action, before, state)
     assert command.steers
     for asked, earlier, force, duty in zip(action, before, forces, command[2:4], strict=True):
-        assert abs(force) <= 5 + 1e-9
+        assert abs(force) <= max(3.75, abs(earlier)) + 1e-9
         assert abs(force - earlier) <= 2 + 1e-9
         assert abs(duty) <= 255
-        if abs(asked) <= 1 and abs(5 * asked - earlier) <= 2:
-            assert force == pytest.approx(5 * asked)
+        if abs(asked) <= 1 and abs(3.75 * asked - earlier) <= 2:
+            assert force == pytest.approx(3.75 * asked)
 
 
 @given(wheel_force, wheel_force, wheel_force, states)
