@@ -79,10 +79,8 @@ def _write(port: PortLike, robot: RobotProfile, block: bytes, say: Say) -> PortL
     with closing(Connection(port, robot)) as link:
         link.start()  # refuses other firmware and other pins
         take_down(link, say)  # an upload resets the board
-    if is_mock(port):
-        board = port.mock.board  # type: ignore[union-attr]
-        board.store(block)
-        board.reset()
+    if link.port.lock_step:
+        link.port.lock_step.upload(block)
     else:
         note_deployed(port, True)
         upload(str(port), store_hex(block))

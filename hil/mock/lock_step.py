@@ -50,6 +50,11 @@ class LockStepPort(SerialBase):
         self.mock.restart(seed)
         _DTR_ON.add(self.mock.cable)
 
+    def upload(self, block: bytes) -> None:
+        """Write the policy store, which resets the board."""
+        self.mock.board.store(block)
+        self.mock.board.reset()
+
     @property
     def in_waiting(self) -> int:
         return len(self._arrived())
