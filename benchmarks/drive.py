@@ -14,6 +14,7 @@ from tests.driving import follow_route, wild_episodes
 from tests.helpers import ROBOTS, chip_mock, command, connect
 
 SPEED_TARGET, TURN_TARGET = 0.03, 0.1
+FIRST_SEED = FRESH + 1000
 
 
 def trained(name):
@@ -65,7 +66,7 @@ def report(label, drives):
 
 def main(part="all", robots=None):
     def seeds(usual):
-        return range(FRESH, FRESH + int(robots or usual))
+        return range(FIRST_SEED, FIRST_SEED + int(robots or usual))
 
     with Pool() as pool:
         if part != "wild":

@@ -18,6 +18,8 @@
 #define DEEP_LEAN_RAD 0.25f        /* more than a hand tips a robot that it lifts */
 #define SKID_RAD_S 1.8f            /* and faster */
 #define SINKING_M_S 0.25f          /* faster than a hand lowers it */
+#define PLAIN_TURN_RAD_S 0.7f      /* more than a hand's sway */
+#define AGREEING_RAD 0.025f        /* what backlash and the gyro's scale leave between the two */
 #define SLIPS_MAX 6
 
 static bool stalled(StallWatch *s, StallWatch *other, const Config *c, const Wheel *wheel, uint16_t patience)
@@ -55,6 +57,8 @@ static bool wants_a_turn(Guards *g, const Config *c, const Estimator *e)
     bool rising = beyond(e->climb, c->climb_max) && !signbit(e->climb);
     bool slipping = beyond(e->slip, c->slip_max) && !beyond(e->pose.tilt, DEEP_LEAN_RAD);
     bool long_ago = debounce(&g->trusted_ticks, true, SPARED_TICKS);
+    if (beyond(e->pose.turn_rate, PLAIN_TURN_RAD_S) && !beyond(e->gyro_ahead, AGREEING_RAD))
+        return false; /* a turn that the wheels and the gyro agree on shows the floor already */
     return rising ? g->trusted_ticks >= TRUSTED_TICKS : long_ago && (slipping || racing);
 }
 
