@@ -1,4 +1,4 @@
-"""The stored policy on the emulated chip, beside the same policy over the cable."""
+"""The stored policy on the emulated chip, beside the same policy over the cable. Arguments: which robots."""
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def measure(name, task):
     row(label, "largest push: on board, cable", *(f"{largest_push(policy, how):.2f} N s" for how in (True, False)))
 
 
-def main():
-    for name in ("reference", "tumbller"):
+def main(*names):
+    for name in names or ("reference", "tumbller"):
         for task in ("balance", "drive"):
             measure(name, task)
