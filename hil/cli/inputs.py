@@ -35,11 +35,12 @@ def chosen_profile(options: Namespace, policy: "Policy | None" = None, *, hardwa
 
 
 def chosen_policy(options: Namespace) -> "Policy | None":
-    """None for the profile's LQR, for a controller in a Python file, and where none is named."""
+    """None for the profile's LQR, and where none is named."""
     from hil.policy.policy import Policy
 
-    name = str(options.policy or "lqr").lower()
-    return None if name == "lqr" or name.endswith(".py") else Policy.load(options.policy)
+    if _is_python(options.policy):
+        raise InputError("The board or an exported file cannot run Python. Give a policy file, or lqr.")
+    return None if str(options.policy or "lqr").lower() == "lqr" else Policy.load(options.policy)
 
 
 def chosen_controller(options: Namespace, *, hardware: bool = False) -> tuple[Any, Profile, "Task"]:
@@ -47,14 +48,14 @@ def chosen_controller(options: Namespace, *, hardware: bool = False) -> tuple[An
     from sim.tasks.loading import load_task
     from sim.tasks.lqr import lqr
 
-    policy = chosen_policy(options)
+    policy = None if _is_python(options.policy) else chosen_policy(options)
     profile = chosen_profile(options, policy, hardware=hardware)
     profile = load_robot(profile) if hardware else profile
     task = load_task(options.task or (policy.task if policy else "balance"))
     if policy:
         task.check_same_spaces(policy.task)
         return policy, policy.profile_for(profile), task
-    if str(options.policy).lower().endswith(".py"):
+    if _is_python(options.policy):
         return _from_file(Path(options.policy)), profile, task
     return lqr(profile, task=task), profile, task
 
@@ -65,6 +66,10 @@ def scored_by(task: "Task") -> str:
         f"\nThe task {task.name!r} has a reward of your own, which a policy file does not hold, so this is the "
         "built-in reward. Add --task FILE.py to use yours."
     )
+
+
+def _is_python(name: str | None) -> bool:
+    return str(name).lower().endswith(".py")
 
 
 def _from_file(path: Path) -> Any:

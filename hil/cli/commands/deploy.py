@@ -45,8 +45,6 @@ def main(options: Namespace) -> Report:
 
 
 def _chosen(options: Namespace) -> tuple[Policy, RobotProfile]:
-    if options.policy.lower().endswith(".py"):
-        raise InputError("The board cannot run Python. Give a policy file, or lqr.")
     policy = chosen_policy(options)
     robot = load_robot(chosen_profile(options, policy, hardware=True))
     if policy is None:

@@ -86,6 +86,8 @@ def test_a_miswired_kit_goes_from_init_to_a_tuned_policy(hil):
         ("init segway", "no kit"),
         ("identify policy.npz", "not UTF-8"),
         ("plot", "no recording"),
+        ("export mine.py", "cannot run Python"),
+        ("deploy mine.py --port=mock:// --yes", "cannot run Python"),
         ("deploy policy.npz --port=mock://", "--yes"),
         ("calibrate --port=mock://", "--yes"),
         ("mock --fault=blocked", "left_blocked"),
