@@ -20,7 +20,7 @@ bool policy_drives(const Robot *r)
     return r->mode == MODE_HOST && r->driver >= BY_POLICY;
 }
 
-static void enter(Robot *r, uint8_t mode, uint8_t cause)
+OUT_OF_LINE static void enter(Robot *r, uint8_t mode, uint8_t cause)
 {
     r->mode = mode;
     r->cause = cause;
@@ -91,7 +91,7 @@ static void wait_to_be_stood_up(Robot *r)
     }
 }
 
-static uint8_t cut_off(Robot *r, bool host_lost)
+OUT_OF_LINE static uint8_t cut_off(Robot *r, bool host_lost)
 {
     if (r->imu.dead)
         return CAUSE_IMU;

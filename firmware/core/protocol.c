@@ -15,7 +15,7 @@ static uint16_t received_crc(const Robot *r)
 
 /* Takes the number out of the frame just received, and tells whether a newer frame has come before it.
  * A Steer undoes nothing else, so it makes only older Steers void. */
-static bool overtaken(Robot *r)
+OUT_OF_LINE static bool overtaken(Robot *r)
 {
     Decoder *d = &r->decoder;
     d->bytes[0] -= NUMBERED;

@@ -45,15 +45,20 @@ static void sense(Robot *r, const Sample *sample)
         estimator_track_turns(&r->estimator, c);
 }
 
-static int16_t duty_for(const Robot *r, int8_t side, float force, float speed)
+OUT_OF_LINE static int16_t duty_for(const Robot *r, int8_t side, float force, float speed, float tilt_rate)
 {
-    return force_to_duty(&r->config, side, force, speed, r->estimator.pose.tilt_rate, r->battery.volts);
+    return force_to_duty(&r->config, side, force, speed, tilt_rate, r->battery.volts);
 }
 
-/* Twins: the limits of sim/envs/stepping.py, and wheel_duties of sim/model/motors.py. */
+OUT_OF_LINE static float seen(const Robot *r, uint8_t input, uint16_t scale)
+{
+    return (float)r->inputs[input] / scale;
+}
+
+/* Twins: the limits of sim/envs/stepping.py, and wheel_duties of sim/model/motors.py. Like them it takes the speeds
+ * that the policy saw. Those of a later tick would raise the loop's gain above what the policy was trained with. */
 OUT_OF_LINE static void apply_action(Robot *r, uint8_t i)
 {
-    const Pose *p = &r->estimator.pose;
     Stored head;
     if (r->driver == BY_REGULATOR)
         regulator_act(&r->memory, r->inputs, i, &head);
@@ -68,7 +73,9 @@ OUT_OF_LINE static void apply_action(Robot *r, uint8_t i)
     float wanted = clip(r->memory.values[i] * head.force_scale, head.force_max);
     r->force[i] += clip(wanted - r->force[i], head.force_step);
     int8_t side = !r->steers ? SIDE_BOTH : i ? SIDE_RIGHT : SIDE_LEFT;
-    r->duty[i] = duty_for(r, side, 2 * r->force[i], p->speed - side * r->config.half_track * p->turn_rate);
+    float turning = side * r->config.half_track * seen(r, INPUT_TURN_RATE, TURN_RATE_SCALE);
+    float speed = seen(r, INPUT_X_DOT, X_DOT_SCALE) - turning;
+    r->duty[i] = duty_for(r, side, 2 * r->force[i], speed, seen(r, INPUT_THETA_DOT, THETA_DOT_SCALE));
 }
 
 bool robot_think(Robot *r, uint16_t since_tick_us)
@@ -125,7 +132,7 @@ void robot_tick(Robot *r, const Sample *sample)
         hold_observe(&r->hold, &r->estimator, &r->config, r->steers);
     if (r->mode == MODE_HOLD) {
         float force = hold_force(&r->hold, r->start.stage, &r->estimator, &r->config);
-        r->duty[0] = r->duty[1] = duty_for(r, SIDE_BOTH, force, r->hold.speed);
+        r->duty[0] = r->duty[1] = duty_for(r, SIDE_BOTH, force, r->hold.speed, r->estimator.pose.tilt_rate);
     } else if (step && policy_drives(r)) {
         r->inputs[INPUT_X] = rounded(r->estimator.pose.x * X_SCALE - r->inputs[INPUT_GOAL]);
         if (r->thinking == THOUGHT_DONE) {

@@ -1,6 +1,7 @@
 """The image that users flash, on the emulated ATmega328P."""
 
 from functools import partial
+from itertools import pairwise
 
 import pytest
 
@@ -12,9 +13,12 @@ from hil.mock.chip_board import ChipBoard
 from hil.mock.judge import judge
 from hil.mock.mismatch import worn
 from hil.mock.real_time import Pty
+from hil.robot.safety import Safety
+from hil.robot.telemetry import reading_of
+from sim.model.motors import TICK_S
 from tests.firmware.chip_checks import driving, racing, under_way
-from tests.firmware.policies import SHAPES, random_policy
-from tests.helpers import ROBOTS, Driver, chip_mock, command, connect, image_of, quiet
+from tests.firmware.policies import SHAPES, deployed, random_policy
+from tests.helpers import ROBOTS, ROOT, Driver, chip_mock, command, connect, image_of, quiet
 
 pytestmark = pytest.mark.usefixtures("chip_tools")
 
@@ -50,6 +54,20 @@ def test_it_is_small_and_keeps_time_under_load(name):
 def test_a_trained_policy_stands_on_it_with_no_late_tick(task, trained):
     result = driving("reference", stored=trained(task=task))
     assert (result["overruns"], result["jitter_ms"] < 0.2, result["ram_bytes"] <= 1500) == (0, True, True), result
+
+
+def test_a_stored_policy_gets_the_duties_that_the_host_would_give_it_although_it_acts_ticks_later():
+    policy, states = hil.Policy.load(ROOT / "tests/fixtures/drive.npz"), []
+    env = connect(deployed(policy, chip_mock("reference")), on_board=True)
+    driver, safety = Driver(env), Safety(policy.robot, policy.task)
+    env.set_command(0.2, 1.0)
+    driver.drive(5)
+    env.link.listeners.append(states.append)
+    assert driver.drive(60) == ""
+    for before, after in pairwise(states):
+        expected = safety.duties(after.force_left_cn / 100, after.force_right_cn / 100, reading_of(before))
+        assert after.delay_us > 2e6 * TICK_S
+        assert (reading_of(after).duty_left, reading_of(after).duty_right) == pytest.approx(expected, abs=1)
 
 
 @pytest.mark.parametrize(
