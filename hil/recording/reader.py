@@ -34,6 +34,7 @@ _SAME_WITHIN = {
 _SAME_UNTIL_FITTED = dict.fromkeys(("body.com_height_m", "motor.stall_torque_nm", "motor.no_load_rpm"), 0.1)
 _SAME = ("name", "calibration.imu_axes", "calibration.motor_signs", "calibration.encoder_signs")
 _NUMBER_MAX, _REWARD_MAX = 1e9, 1e30  # beyond any measurement, and as much as a sum in 32 bits can take
+_MEND_SETTINGS = 'Mend it, or replace its whole text by {"format": 1}, with which any recording\'s table opens.'
 _LINE_MAX = 4000
 _CHUNK_BYTES = 2_000_000
 _WORDS: dict[str, dict[str, int]] = {
@@ -112,12 +113,14 @@ def _settings(path: Path) -> dict[str, Any]:
         version = settings["format"]
     except InputError:
         raise
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged in line {error.lineno}: {error.msg}. {_MEND_SETTINGS}") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(
-            f'{path} is damaged. Replace its text by {{"format": 1}}, with which any recording opens.'
-        ) from None
-    if version not in tuple(REQUIRED):
-        raise InputError(f"{path} has format {version!r}, and this version reads 1 to {FORMAT}. Upgrade the package.")
+        version = None
+    if not isinstance(version, int | float):
+        raise InputError(f'{path} needs a number for "format", without quotes. {_MEND_SETTINGS}')
+    if version not in REQUIRED:
+        raise InputError(f"{path} has format {version}, and this version reads 1 to {FORMAT}. Upgrade the package.")
     return dict(settings)
 
 
@@ -133,14 +136,27 @@ def _chunks(file: TextIO, path: Path, required: tuple[str, ...]) -> Iterator[np.
             yield _parse(lines, separator, columns)
         except ValueError:
             for at, line in enumerate(lines, number + 1):
-                try:
-                    _parse([line], separator, columns)
-                except ValueError:
-                    raise InputError(
-                        f"{path}, line {at}: {line[:200]!r} needs a plain number in every column, and the "
-                        "recorder's own words for mode and cause. Mend or delete it."
-                    ) from None
+                if not _parses(line, separator, columns):
+                    raise InputError(f"{path}, line {at}: {_fault(line, separator, columns)}") from None
+            at = next((at for at, line in enumerate(lines, number + 1) if line.count('"') % 2), number + 1)
+            raise InputError(f"{path}, line {at}: a quotation mark is not closed. Close it, or delete it.") from None
         number += len(lines)
+
+
+def _parses(line: str, separator: str, columns: dict[str, int]) -> bool:
+    try:
+        _parse([line], separator, columns)
+    except ValueError:
+        return False
+    return True
+
+
+def _fault(line: str, separator: str, columns: dict[str, int]) -> str:
+    """Names the first cell that cannot be read."""
+    name = next(name for name, at in columns.items() if not _parses(line, separator, {name: at}))
+    cell = "".join(line.split(separator)[columns[name] :][:1])[:40]
+    wanted = f"one of {', '.join(filter(None, _WORDS[name]))}" if name in _WORDS else "a plain number"
+    return f"{name} is {cell!r}, but should be {wanted}. Mend it, or delete the line."
 
 
 def _header(file: TextIO, path: Path, required: tuple[str, ...]) -> tuple[int, str, list[str]]:
@@ -162,6 +178,8 @@ def _parse(lines: list[str], separator: str, columns: dict[str, int]) -> np.ndar
     if rows:
         kinds, used = [(name, "U16" if name in _WORDS else np.float64) for name in columns], list(columns.values())
         table = np.loadtxt(rows, kinds, comments=None, delimiter=separator, usecols=used, quotechar='"', ndmin=1)
+        if len(table) != len(rows):
+            raise ValueError("an open quotation has swallowed rows")
         for name in columns:
             values = table[name]
             if name in _WORDS:

@@ -162,9 +162,12 @@ def test_files_as_people_save_them_read_the_same(table, resave):
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        (lambda text: text.replace("\n0.040,0,off,,", "\n0.040,0,off,,nan"), "line 4"),
-        (lambda text: text.replace("\n0.040,0,off", "\ninf,0,off"), "line 4"),
-        (lambda text: text.replace("\n0.040,0,off", "\n0.040,0,asleep"), "line 4"),
+        (lambda text: text.replace("\n0.040,0,off,,", "\n0.040,0,off,,nan"), "line 4: x is 'nan.*a plain number"),
+        (lambda text: text.replace("\n0.040,0,off", "\ninf,0,off"), "line 4: time_s is 'inf'"),
+        (lambda text: text.replace("\n0.040,0,off", "\n0.040,0,asleep"), "line 4: mode is 'asleep'.*one of off"),
+        (lambda text: text.replace("\n0.040,0,off", "\n0.040\n0.040,0,off"), "line 4: episode is ''"),
+        (lambda text: text.replace("\n0.020,", ',"a note\n0.020,'), "line 2: a quotation mark is not closed"),
+        (lambda text: text.replace("\n0.060,", ',"a note\n0.060,'), "line 4: a quotation mark is not closed"),
         (lambda text: text.replace("\n0.040,", "\n7.000,"), "Sort"),
         (lambda text: text.replace("duty", "pwm"), "column for duty"),
         (lambda text: text.replace("reward", "return"), "column for reward"),
@@ -177,6 +180,16 @@ def test_files_as_people_save_them_read_the_same(table, resave):
 def test_a_damaged_file_gets_one_clear_line(table, damage, words):
     table.write_text(damage(table.read_text()))
     with pytest.raises(hil.InputError, match=rf"^[^\n]*{words}[^\n]*$"):
+        Recording.load(table)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [('{\n"format": 2,\n}', "damaged in line"), ('{"format": "2"}', "without quotes"), ("[]", "needs a number")],
+)
+def test_damaged_settings_are_not_taken_for_a_later_format(table, text, words):
+    (table.parent / "settings.json").write_text(text)
+    with pytest.raises(hil.InputError, match=f"{words}.*Mend it"):
         Recording.load(table)
 
 
