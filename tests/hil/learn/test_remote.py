@@ -15,6 +15,7 @@ from hil.policy.fixed_point import block_of, crc_of
 from hil.robot.launches import loaded, regulated
 from hil.robot.telemetry import commands_of, reading_of
 from hil.sysid.identification import Fit
+from sim.model.randomise import draw_plants
 from sim.tasks.lqr import newtons_per_action
 from tests.firmware.policies import deployed, linked
 from tests.helpers import ROOT, Driver, MotorWatch, chip_mock, connect
@@ -31,7 +32,15 @@ def lqr_of(robot, task="drive"):
 
 @pytest.fixture
 def lqr_for_training(monkeypatch):
-    monkeypatch.setattr(finetuning, "train", lambda robot, task, **_: lqr_of(robot, task))
+    """Gives the list of what each training was asked for: the robot, and the spread about it."""
+    asked = []
+
+    def train(robot, task, spread, **_):
+        asked.append((robot, spread))
+        return lqr_of(robot, task)
+
+    monkeypatch.setattr(finetuning, "train", train)
+    return asked
 
 
 def heard(env):
@@ -54,6 +63,8 @@ def test_a_worn_robot_is_mended_with_no_pick_up_and_keeps_what_it_stores(lqr_for
     assert fitted.calibration.dead_band == pytest.approx(truth.calibration.dead_band, abs=0.03)
     assert fitted.motor.no_load_rpm == pytest.approx(truth.motor.no_load_rpm, rel=0.07)
     assert fitted.link.delay_ms == STM32.link.delay_ms  # which is the cable's, and cannot be seen from here
+    delays_ms = 1000 * draw_plants(*lqr_for_training[0], 200, np.random.default_rng(0))["delay"]
+    assert delays_ms.min() < STM32.link.delay_ms < truth.link.delay_ms < delays_ms.max()
 
 
 @pytest.mark.parametrize("task", ["balance", "drive"])
