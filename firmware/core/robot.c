@@ -50,9 +50,9 @@ OUT_OF_LINE static int16_t duty_for(const Robot *r, int8_t side, float force, fl
     return force_to_duty(&r->config, side, force, speed, tilt_rate, r->battery.volts);
 }
 
-OUT_OF_LINE static float seen(const Robot *r, uint8_t input, uint16_t scale)
+OUT_OF_LINE static float seen(const Robot *r, uint8_t input, float unit)
 {
-    return (float)r->inputs[input] / scale;
+    return r->inputs[input] * unit;
 }
 
 /* Twins: the limits of sim/envs/stepping.py, and wheel_duties of sim/model/motors.py. Like them it takes the speeds
@@ -73,9 +73,9 @@ OUT_OF_LINE static void apply_action(Robot *r, uint8_t i)
     float wanted = clip(r->memory.values[i] * head.force_scale, head.force_max);
     r->force[i] += clip(wanted - r->force[i], head.force_step);
     int8_t side = !r->steers ? SIDE_BOTH : i ? SIDE_RIGHT : SIDE_LEFT;
-    float turning = side * r->config.half_track * seen(r, INPUT_TURN_RATE, TURN_RATE_SCALE);
-    float speed = seen(r, INPUT_X_DOT, X_DOT_SCALE) - turning;
-    r->duty[i] = duty_for(r, side, 2 * r->force[i], speed, seen(r, INPUT_THETA_DOT, THETA_DOT_SCALE));
+    float turning = side * r->config.half_track * seen(r, INPUT_TURN_RATE, 1.0f / TURN_RATE_SCALE);
+    float speed = seen(r, INPUT_X_DOT, 1.0f / X_DOT_SCALE) - turning;
+    r->duty[i] = duty_for(r, side, 2 * r->force[i], speed, seen(r, INPUT_THETA_DOT, 1.0f / THETA_DOT_SCALE));
 }
 
 bool robot_think(Robot *r, uint16_t since_tick_us)

@@ -10,7 +10,7 @@
 
 /* From these times until the tick, no frame and no piece of the policy's step begins, so that it stays on time. */
 #define FRAMES_UNTIL_US 4500
-#define THINKING_UNTIL_US 4700 /* the longest piece takes 410 us with the wheels racing */
+#define THINKING_UNTIL_US 4620 /* the longest piece takes 510 us with the wheels racing */
 
 static Robot robot;
 
