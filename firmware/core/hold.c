@@ -6,6 +6,7 @@
 #define BALANCE_POINT_MAX 0.6f  /* rad from the profile's: a crooked IMU with a large offset, on a slope */
 #define CRUISING_M_S 0.25f      /* faster than this it is recovering from a take-over or a push */
 #define RECOVERING_RAD 0.2f     /* in a deeper lean its tyres are at their limit */
+#define RECOVERING_FORCES 2.0f  /* times their grip, since spinning up the wheels also throws the body back */
 #define WHEELS_TRUSTED_S 0.1f   /* longer than a rattle, and shorter than a push takes to tell */
 #define SKID_M_S 0.25f          /* a larger difference between wheels and body is no matter of the balance point */
 #define LEAN_HOME_RAD 0.015f    /* its lean towards home, at the start */
@@ -84,14 +85,16 @@ float hold_force(Hold *h, Stage stage, Estimator *e, const Config *c)
         h->disturbance = 0;
     if (stage == STAGE_HELD) /* where the wheels' speed may be no speed of the robot's, so it must not feed back */
         return clip(wanted, c->force_max) - c->back_emf * h->speed;
-    wanted = clip(wanted + c->gain_x * clip(steer_home(h, e), PULL_MAX_M) + c->gain_speed * h->speed, c->force_max);
+    bool recovering = beyond(p->tilt, RECOVERING_RAD);
+    wanted += c->gain_x * clip(steer_home(h, e), PULL_MAX_M) + c->gain_speed * h->speed;
+    wanted = clip(wanted, recovering ? RECOVERING_FORCES * c->force_max : c->force_max);
     if (stage == STAGE_GROUNDED)
         return wanted;
 
     /* Dead band or friction beyond the profile's would send the robot cruising off, so add what the
      * accelerations show to be missing. */
     float given = c->force_per_accel * e->speed_change + c->force_per_pitch_accel * e->rate_change;
-    if (!beyond(e->slip, c->slip_max) && !beyond(p->tilt, RECOVERING_RAD)) /* more force does not help tyres that skid */
+    if (!beyond(e->slip, c->slip_max) && !recovering) /* what a skid takes is no dead band */
         h->disturbance += (wanted * TICK_S - given) * DISTURBANCE_PER_S;
     h->disturbance = clip(h->disturbance, DISTURBANCE_MAX * c->force_per_volt * c->nominal_v);
     return wanted + h->disturbance;
