@@ -9,7 +9,8 @@ TEST_PACKAGES := gcc-avr avr-libc avrdude libsimavr-dev libelf-dev arduino-core-
 demo: .venv/installed
 	$(BIN)/hil demo
 
-test: lint test-tools
+test:
+	@$(MAKE) --no-print-directory -j 2 lint test-tools
 	$(BIN)/pytest -n 2 --dist worksteal -rs
 
 lint: .venv/dev-installed
