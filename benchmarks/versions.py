@@ -31,12 +31,14 @@ TESTS = (
     "tests/sim/test_lanes.py",
     "tests/sim/test_render.py",
     "tests/sim/model/test_profile.py",
+    "tests/hil/cli/test_page_options.py",
     "tests/hil/link/test_opening.py",
     "tests/hil/mock/test_world.py",
     "tests/hil/plot",
     "tests/hil/policy/test_file.py",
     "tests/hil/recording",
     "tests/hil/setup/test_report.py",
+    "tests/hil/web/test_processes.py",
 )
 COMMANDS = "demo", "train --method=linear --steps=200000"
 # torch and ONNX Runtime come late to a new Python, so only the oldest gets them.
@@ -60,7 +62,7 @@ def tested(clone, python, oldest):
     print(run(python, "--version"), *(pin for pin in pins.read_text().split() if pin.partition("==")[0] in direct))
     run(python, "-m", "venv", tools.parent)
     run(tools / "pip", "install", *PIP, "--no-deps", "-r", pins, "-e", clone)
-    run(tools / "pip", "install", *PIP, "pytest", "hypothesis", *["torch"] * oldest)
+    run(tools / "pip", "install", *PIP, "pytest", "hypothesis", *["torch", "sb3-contrib"] * oldest)
     own = os.environ | {"PYTHONPATH": ""}
     for arguments in COMMANDS:
         print(f"hil {arguments}:", run(tools / "hil", *arguments.split(), env=own), flush=True)
