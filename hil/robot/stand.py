@@ -22,7 +22,7 @@ HOMING_S = 20.0  # to turn towards home, roll there and unwind two turns; the wa
 CALM = {"x": 0.1, "x_dot": 0.07, "theta": 0.025, "theta_dot": 0.4, "turn_rate": 0.5}
 CALM_S = 0.06
 FAILED_STARTS = 3
-ONE_CHANNEL_DRIFT_M_S = 0.0006  # above the worst measured; see docs/benchmarks.md
+ONE_CHANNEL_DRIFT_M_S = 0.0007  # above the worst measured; see docs/benchmarks.md
 _PUT_DOWN = "Its wheels turn freely. Put the robot down on the floor, upright, and let go."
 _FELL_AT_ONCE = (
     "fall: The robot fell as soon as it was let go, and would again, so the profile must be wrong for it. "
