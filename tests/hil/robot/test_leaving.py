@@ -9,6 +9,7 @@ import pytest
 
 import hil
 import sim
+from hil.robot.stand import ONE_CHANNEL_DRIFT_M_S
 from tests.helpers import Driver, MotorWatch, connect
 
 REFERENCE = sim.load_profile("reference")
@@ -84,7 +85,8 @@ def test_one_channel_holds_only_until_it_is_due_for_recentring_whoever_joins_it(
         with connect(mock) as env:
             env.reset()
         mock.advance(20)
-    assert holds_for(mock, 0.2 / 0.0006 - (mock.time - watch.on_at) + 0.5)
+    due_s = int(0.2 / ONE_CHANNEL_DRIFT_M_S)  # the board counts whole seconds
+    assert holds_for(mock, due_s - (mock.time - watch.on_at) + 0.8)
 
 
 def test_the_next_host_takes_charge_and_brings_the_time_out_back():
