@@ -4,10 +4,9 @@ from collections import Counter
 from multiprocessing import Pool
 
 from benchmarks import FRESH, row
+from hil.setup.calibration import SLIPPERY
 from sim.model.check import check
 from tests.field import outing, plausible_robot, unchecked
-
-SLIPPERY = 0.35  # the least grip that a floor may have
 
 
 def try_robot(seed):
